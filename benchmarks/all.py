@@ -18,9 +18,9 @@ from benchmarks.cases import answers, audio, limits, texts
 from benchmarks.cases.meter import Case, CaseError, Cost
 from devtools.deployment import Deployment
 from devtools.kafka import any_broker
-from gistline.options import print_json
+from gistline.engines import prepare_models
 from gistline.settings import load_settings
-from gistline.wiring import prepare_models
+from gistline.terminal.options import print_json
 
 CASES = answers.CASES | audio.CASES | texts.CASES | limits.CASES
 

@@ -13,8 +13,8 @@ from functools import partial
 import sqlalchemy as sa
 
 from benchmarks.ledgers import BUSY_MAILBOX, entry_id, fill
-from gistline.console.views import list_dead_letters, list_voicemails, read_voicemail
 from gistline.monitoring.ledger import read_totals
+from gistline.web.console.views import list_dead_letters, list_voicemails, read_voicemail
 from streams.ledger.migrations import open_ledger
 from streams.ledger.tables import State
 

@@ -25,10 +25,10 @@ from benchmarks.recordings import RATE, example, recipient, write_manifest, writ
 from devtools.deployment import Deployment, Process
 from devtools.kafka import Broker, cluster
 from devtools.postgres import Postgres
-from gistline.options import print_json
 from gistline.simulator.behaviour import Dialect, Faults
 from gistline.simulator.server import Simulator
-from streams.topics import STAGES
+from gistline.terminal.options import print_json
+from streams.runtime.topics import STAGES
 
 Stages = tuple[str, ...]
 ONE_STAGE_EACH = [(name,) for name in STAGES]

@@ -21,16 +21,16 @@ from whisper_normalizer.english import EnglishTextNormalizer
 
 from agents.agent import Agent, Stateless
 from agents.decoding.hybrid.recogniser import Recogniser
-from agents.features.hybrid import message_streams
-from gistline.models.hybrid import describe
-from gistline.options import print_json
-from gistline.rows import read_rows
+from agents.features.hybrid.agent import message_streams
+from gistline.engines import build_agent
+from gistline.engines.hybrid.model_folder import describe
+from gistline.engines.hybrid.training import recipe, recordings, tuning
+from gistline.engines.hybrid.training.compiler import compile_graph
+from gistline.engines.hybrid.training.embedded_training import Learner
+from gistline.engines.hybrid.training.plan import Plan
 from gistline.settings import load_settings
-from gistline.training.acoustic import recipe, recordings, tuning
-from gistline.training.acoustic.compiler import compile_graph
-from gistline.training.acoustic.embedded import Learner
-from gistline.training.acoustic.plan import Plan
-from gistline.wiring import build_agent
+from gistline.tabular.rows import read_rows
+from gistline.terminal.options import print_json
 from schemas.audio import Audio
 from schemas.settings import Settings
 from schemas.speech import Speech

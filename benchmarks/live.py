@@ -29,10 +29,10 @@ from devtools.kafka import any_broker
 from devtools.pbx import dial, speak
 from devtools.ports import free_port
 from gistline.evaluation.words import word_error_rate
-from gistline.options import print_json
-from streams import codec
-from streams.kafka.connection import connected
-from streams.topics import PARTIALS
+from gistline.terminal.options import print_json
+from streams.runtime import codec
+from streams.runtime.kafka.connection import connected
+from streams.runtime.topics import PARTIALS
 
 REAL_CALLS = EXAMPLES.parents[1] / "shared/data/calls-dev/manifest.jsonl"
 CORES = len(os.sched_getaffinity(0))

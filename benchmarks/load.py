@@ -22,17 +22,17 @@ from benchmarks import outbox
 from benchmarks.recordings import speech, write_manifest, write_wav
 from devtools.deployment import Deployment, wait_until
 from devtools.kafka import Broker
-from gistline.options import print_json
 from gistline.settings import run_ledger_url
+from gistline.terminal.options import print_json
 from schemas.audio import RATE, Hypothesis
-from streams.codec import decode
-from streams.kafka.connection import connected
-from streams.kafka.lag import read_lag
 from streams.ledger.database import Database
 from streams.ledger.entries import standing_of
 from streams.ledger.migrations import open_ledger
 from streams.ledger.tables import voicemails
-from streams.topics import HYPOTHESES, TOPICS
+from streams.runtime.codec import decode
+from streams.runtime.kafka.connection import connected
+from streams.runtime.kafka.lag import read_lag
+from streams.runtime.topics import HYPOTHESES, TOPICS
 
 WORKERS = [("chunking", "features"), ("decoding",), ("confidence", "summary", "category", "sms", "delivery")]
 PARTITIONS = {"kafka.partitions": 12}

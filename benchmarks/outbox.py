@@ -15,12 +15,12 @@ from benchmarks.ledgers import fill
 from devtools.postgres import Postgres
 from schemas.settings.delivery import DeliverySettings
 from schemas.sms import Pdus
+from streams.delivery.outbox.queue import Entry, enqueue
+from streams.delivery.sender import Sender
 from streams.ledger.database import Database
 from streams.ledger.entries import open_entries
 from streams.ledger.migrations import open_ledger
 from streams.ledger.tables import State
-from streams.outbox.queue import Entry, enqueue
-from streams.outbox.sender import Sender
 from tests.support.smsc import SmscProcess, pdus
 
 _TEXT = "Odile: Mama fell on the back steps. At Mercy emergency. Bring her medicines. Call 504-555-0120"

@@ -21,13 +21,13 @@ from benchmarks.cases.meter import run
 from benchmarks.recordings import speech, write_wav
 from devtools.deployment import Deployment, wait_until
 from devtools.kafka import any_broker
-from gistline.text_flow import SAMPLE_RECIPIENT, TextFlow
-from gistline.wiring import prepare_models
+from gistline.engines import prepare_models
+from gistline.engines.text.flow import SAMPLE_RECIPIENT, TextFlow
 from schemas.speech import Speech, Transcript, Word
 from schemas.voicemail import Voicemail
-from streams.kafka.flow import open_flow
-from streams.topics import PDUS, TRANSCRIPTS
-from streams.transport import Parcel
+from streams.runtime.kafka.flow import open_flow
+from streams.runtime.topics import PDUS, TRANSCRIPTS
+from streams.runtime.transport import Parcel
 
 ROOT = Path(__file__).parents[1]
 WRITTEN = "written"

@@ -18,9 +18,9 @@ import orjson
 
 from agents.chunking.audio import probe
 from benchmarks.recordings import EXAMPLES
+from gistline.engines.shared.graph import writing
+from gistline.engines.shared.runtime import load_network
 from gistline.evaluation.words import word_error_rate
-from gistline.models.graph import writing
-from gistline.models.runtime import load_network
 
 Figures = dict[str, Any]
 

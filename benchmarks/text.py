@@ -15,10 +15,10 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from gistline.models.encoder import load_encoder
-from gistline.text_flow import SAMPLE_RECIPIENT
-from gistline.training.examples import read_examples
-from gistline.wiring import build_agent
+from gistline.engines import build_agent
+from gistline.engines.text.encoder import load_encoder
+from gistline.engines.text.flow import SAMPLE_RECIPIENT
+from gistline.engines.text.training.examples import read_examples
 from schemas.settings import Settings
 from schemas.speech import Speech, Transcript, Word
 from schemas.voicemail import Voicemail

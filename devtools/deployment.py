@@ -23,11 +23,11 @@ from devtools.ports import free_port, wait_for_port
 from gistline.settings import ledger_url, load_settings, variable_name
 from schemas.errors import GistlineError
 from schemas.settings import Settings
-from streams.kafka.connection import connected
 from streams.ledger import tables
 from streams.ledger.database import Database
 from streams.ledger.migrations import open_ledger
-from streams.topics import STAGES
+from streams.runtime.kafka.connection import connected
+from streams.runtime.topics import STAGES
 
 T = TypeVar("T")
 GISTLINE = (sys.executable, "-m", "gistline")

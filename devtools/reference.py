@@ -8,7 +8,7 @@ from typing import Literal, get_args, get_origin
 import msgspec
 
 from gistline.settings import setting_fields
-from streams.topics import TOPICS
+from streams.runtime.topics import TOPICS
 
 DOCS = Path(__file__).parents[1] / "docs"
 

@@ -8,16 +8,18 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from errno import EADDRINUSE
 from pathlib import Path
 
-from gistline.intake.calls import Calls
-from gistline.intake.mail_pickup import MailPickup
-from gistline.intake.reception import Reception, Subscribers
-from gistline.intake.spool import Spool
 from gistline.service import open_service, stop_signal
+from gistline.settings import tokens_for
+from gistline.sources.audiosocket.calls import Calls
+from gistline.sources.mail.pickup import MailPickup
+from gistline.sources.reception import Reception, Subscribers
+from gistline.sources.spool.watcher import Spool
 from gistline.web.app import build_app
-from gistline.web.listener import host_and_port, listen, tokens_for
+from gistline.web.listener import listen
+from schemas.addresses import host_and_port
 from schemas.errors import GistlineError, SettingsError
 from schemas.settings import Settings
-from streams.topics import STAGES
+from streams.runtime.topics import STAGES
 
 log = logging.getLogger(__name__)
 

@@ -8,23 +8,23 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from gistline.logs import log_for_operators
+from gistline.engines import build_agent
 from gistline.settings import ledger_url, thread_count
-from gistline.wiring import build_agent
+from gistline.terminal.logs import log_for_operators
 from schemas.settings import Settings
-from streams.delivery import Delivery
-from streams.embedded import Embedded
-from streams.intake import Intake
+from streams.admission.intake import Intake
+from streams.admission.sweeper import Sweeper, unfinished
+from streams.delivery.sender import Sender
+from streams.delivery.stage import Delivery
 from streams.ledger.database import Database
 from streams.ledger.migrations import open_ledger
-from streams.outbox.sender import Sender
-from streams.pool import Pool
-from streams.probation import Probation
-from streams.processor import Processor
-from streams.sweeper import Sweeper, unfinished
-from streams.topics import STAGES
-from streams.transport import DRAIN_SECONDS, Consumer, Flow
-from streams.watchdog import call_off_watchdog, watchdog
+from streams.runtime.crash_guard import Probation
+from streams.runtime.embedded import Embedded
+from streams.runtime.pool import Pool
+from streams.runtime.processor import Processor
+from streams.runtime.topics import STAGES
+from streams.runtime.transport import DRAIN_SECONDS, Consumer, Flow
+from streams.runtime.watchdog import call_off_watchdog, watchdog
 
 _LIGHT_THREADS = 2
 
@@ -164,8 +164,8 @@ class _Parts:
         return pool
 
     async def _connect(self, keeps_retention: bool) -> Flow:
-        from streams.kafka.admin import apply_retention
-        from streams.kafka.flow import open_flow
+        from streams.runtime.kafka.admin import apply_retention
+        from streams.runtime.kafka.flow import open_flow
 
         flow = await self._stack.enter_async_context(open_flow(self._settings, self._ledger))
         if keeps_retention:
@@ -174,7 +174,7 @@ class _Parts:
 
     def _run_on_kafka(self, consumers: dict[str, Consumer], flow: Flow) -> Flow:
         for name, consumer in consumers.items():
-            from streams.kafka.runner import Runner
+            from streams.runtime.kafka.runner import Runner
 
             runner = Runner(STAGES[name], consumer, flow, self._settings)
             self._waits.append(runner.app.unassigned_seconds)

@@ -12,10 +12,13 @@ import msgspec
 from msgspec.structs import FieldInfo, fields
 from platformdirs import user_data_path
 
+from schemas.addresses import host_and_port, is_loopback
 from schemas.errors import BadInputError, SettingsError
 from schemas.settings import Settings
+from schemas.settings.intake import IntakeSettings
 
 CONFIG_VARIABLE = "GISTLINE_CONFIG"
+_SHORTEST_TOKEN = 16
 # Kubernetes gives every pod variables of these forms for each service, and ours may well be called gistline.
 _NOT_SETTINGS = re.compile(rf"{CONFIG_VARIABLE}|\w+_(SERVICE_HOST|SERVICE_PORT\w*|PORT(_\d+_\w+)?)")
 
@@ -85,6 +88,16 @@ def run_ledger_url(settings: Settings) -> str:
     return f"sqlite:///{state_folder(settings) / 'run.db'}"
 
 
+def tokens_for(address: str, settings: IntakeSettings) -> list[str]:
+    """The tokens that guard a listener. Off loopback there must be one."""
+    tokens = settings.tokens.replace(",", " ").split()
+    if any(len(token) < _SHORTEST_TOKEN for token in tokens):
+        raise SettingsError(f"Each of intake.tokens needs {_SHORTEST_TOKEN} characters or more: openssl rand -hex 24")
+    if not is_loopback(host_and_port(address)[0]) and not tokens:
+        raise SettingsError(f"{address} is open to other machines, so set intake.tokens: openssl rand -hex 24")
+    return tokens
+
+
 def _read_file(path: Path) -> Iterator[tuple[str, object]]:
     try:
         tables = tomllib.loads(path.read_text("utf-8-sig"))
@@ -101,7 +114,7 @@ def _read_file(path: Path) -> Iterator[tuple[str, object]]:
 
 def _as_in_a_directory(column: str, text: str) -> object:
     """`[profile]` fills a directory's empty cells, so it takes the same spellings and refuses the same slips."""
-    from gistline.intake import cells  # phonenumbers is slow to import, and the mail commands must be quick.
+    from gistline.tabular import cells  # phonenumbers is slow to import, and the mail commands must be quick.
 
     return cells.PROFILE_READERS[column](cells.text_of(text))
 

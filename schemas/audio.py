@@ -34,7 +34,7 @@ class Window(Struct, frozen=True, array_like=True):
 
 
 class Chunk(Piece, kw_only=True):
-    """The speech in one window. Read it with `agents.signals.waveform`."""
+    """The speech in one window. Read it with `agents.shared.signals.waveform`."""
 
     window: Window
     spans: list[Window]
@@ -48,7 +48,7 @@ class Chunk(Piece, kw_only=True):
 
 
 class Array(Struct, frozen=True):
-    """A little-endian array in C order. Write and read it with `agents.signals`."""
+    """A little-endian array in C order. Write and read it with `agents.shared.signals`."""
 
     shape: tuple[int, ...]
     data: bytes

@@ -6,7 +6,8 @@ from hypothesis import settings
 
 from tests.support.needs import SHARED
 
-pytest_plugins = ["tests.support.kafka", "tests.support.servers", "tests.support.smsc"]
+_FIXTURE_MODULES = "delivery", "kafka", "recognition", "servers", "smsc", "sources", "text_models"
+pytest_plugins = [f"tests.support.{name}" for name in _FIXTURE_MODULES]
 
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from streams.topics import STAGES
+from streams.runtime.topics import STAGES
 from tests.support.needs import ROOT
 
 LAYERS = ["gistline", "streams", "agents", "schemas"]
@@ -39,8 +39,8 @@ def test_stages_do_not_import_each_other():
 
 def test_only_the_runner_imports_faust():
     assert [path for layer in LAYERS for path in offenders(layer, "faust")] == [
-        "streams/kafka/app.py",
-        "streams/kafka/runner.py",
+        "streams/runtime/kafka/app.py",
+        "streams/runtime/kafka/runner.py",
     ]
 
 

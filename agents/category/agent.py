@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from agents.agent import Stateless
 from agents.category.categoriser import Categoriser, can_label
-from agents.encoder import Encoder
+from agents.shared.encoder import Encoder
 from schemas.notification import Labels, Notification
 from schemas.summary import Summary
 

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from agents.category.features import Features, Linear, features_of
 from agents.category.language_models import LanguageModels
-from agents.encoder import Encoder
-from agents.language import is_english
-from agents.ngrams import Floats
+from agents.shared.encoder import Encoder
+from agents.shared.language import is_english
+from agents.shared.ngrams import Floats
 from schemas.notification import Labels
 from schemas.profile import Priority
 

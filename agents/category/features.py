@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from agents.category.symbols import STOP_WORDS, WORD, plain_words
 from agents.category.topics import KIN, topic_of
-from agents.encoder import Encoder, Vectors
-from agents.ngrams import Ints
+from agents.shared.encoder import Encoder, Vectors
+from agents.shared.ngrams import Ints
 
 Halves = NDArray[np.float16]
 

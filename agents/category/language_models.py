@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from agents.category.symbols import Representation, symbols
-from agents.ngrams import Floats, Ints, Level, NgramModel, Smoothing, Vocabulary
+from agents.shared.ngrams import Floats, Ints, Level, NgramModel, Smoothing, Vocabulary
 
 
 class Recipe(Struct, frozen=True):

@@ -9,7 +9,7 @@ from agents.agent import Session, Stateful
 from agents.chunking.audio import PcmStream, decode
 from agents.chunking.detector import FRAME, Detector, Frame, Silero
 from agents.chunking.windows import LONGEST_WIDEBAND, Cut, Windows
-from agents.signals import FULL_SCALE, Floats
+from agents.shared.signals import FULL_SCALE, Floats
 from schemas.audio import RATE, Audio, Chunk, End, Window
 from schemas.record import Record
 from schemas.voicemail import Voicemail

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from agents.signals import Floats, Network
+from agents.shared.signals import Floats, Network
 
 FRAME = 512
 _OVERLAP = 64

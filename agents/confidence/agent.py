@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from agents.agent import Session, Stateful
-from agents.confidence import seam
+from agents.confidence import overlap_merge
 from agents.confidence.calibration import Calibration
 from schemas.audio import RATE, End, Heard, Hypothesis, Window
 from schemas.errors import BadInputError
@@ -50,7 +50,7 @@ class _Assembler(Session[Hypothesis | End]):
 class ConfidenceAgent(Stateful[Hypothesis | End]):
     """Serves any engine, given that engine's calibration. A live call also gets a partial after each window."""
 
-    def __init__(self, calibration: Calibration, join: Join = seam.join) -> None:
+    def __init__(self, calibration: Calibration, join: Join = overlap_merge.join) -> None:
         self._calibration = calibration
         self._join = join
 

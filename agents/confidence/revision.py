@@ -5,7 +5,7 @@ import math
 import msgspec
 
 from agents.confidence.calibration import Calibration
-from agents.spoken_numbers import digit_runs
+from agents.shared.spoken_numbers import digit_runs
 from schemas.audio import RATE, Heard, Hypothesis
 
 _DICTATED_DIGITS = 3

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from agents.agent import Stateless
-from agents.signals import hypothesis
+from agents.shared.signals import hypothesis
 from schemas.audio import End, Features, Heard
 from schemas.record import Record
 

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from agents.signals import Floats, pack, waveform
+from agents.shared.signals import Floats, pack, waveform
 from schemas.audio import RATE, Array, Chunk
 
 _FFT = 512

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from agents import gsm
+from agents.shared import gsm
 
 # Letters that Unicode does not decompose.
 _STROKED = str.maketrans({"ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ð": "d", "ı": "i", "œ": "oe", "Œ": "Oe", "þ": "th"})

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from agents import gsm
-from agents.phones import same_number, write_caller_id
+from agents.shared import gsm
+from agents.shared.phones import same_number, write_caller_id
 from agents.sms.alphabet import fold
 from agents.sms.choice import DOUBT
 from schemas.notification import Notification

@@ -2,7 +2,7 @@
 
 import re
 
-from agents import gsm
+from agents.shared import gsm
 from schemas.errors import BadInputError
 from schemas.sms import Encoding, Sms
 

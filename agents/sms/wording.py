@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agents import gsm
+from agents.shared import gsm
 from agents.sms import frame
 from agents.sms.alphabet import fold, needs_ucs2
 from agents.sms.choice import GAP, PhraseChooser, Pick, drop_words, shown, write_phrases

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from agents.agent import Stateless
-from agents.encoder import Encoder
+from agents.shared.encoder import Encoder
 from agents.summary.abbreviations import READABLE, TEXT_SPEAK
 from agents.summary.caller import Introduction, find_caller, find_foreign_caller, greeted, respell
 from agents.summary.cuts import Cut, english_cuts, punctuation_cuts

@@ -11,7 +11,7 @@ from itertools import zip_longest
 
 from msgspec import structs
 
-from agents.phones import digits_of, is_complete, is_dialable, same_number, write_number
+from agents.shared.phones import digits_of, is_complete, is_dialable, same_number, write_number
 from agents.summary.dictation import (
     HESITATIONS,
     LONGEST,

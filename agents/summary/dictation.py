@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import accumulate
 
-from agents.phones import is_complete, same_number
-from agents.spoken_numbers import digit_runs
+from agents.shared.phones import is_complete, same_number
+from agents.shared.spoken_numbers import digit_runs
 from agents.summary.cues import Cue, cue_in, retracts
 from agents.summary.lexicon import (
     CALL_VERBS,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agents.encoder import Vectors
+from agents.shared.encoder import Vectors
 from agents.summary import lexicon
 from agents.summary.tokens import Kind, Token, is_proper, key_at, negated, sentence_numbers, starts_sentence
 from agents.summary.weights import Collection

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from text_to_num import alpha2digit
 
-from agents.phones import digits_of
+from agents.shared.phones import digits_of
 from agents.summary.lexicon import words
 from agents.summary.tokens import Kind, Token, merge, sentence_numbers, spell
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from agents.language import is_english
-from agents.phones import digits_of
+from agents.shared.language import is_english
+from agents.shared.phones import digits_of
 from agents.summary.callback import find_phones
 from agents.summary.changes import apply_changes
 from agents.summary.corrections import apply_corrections

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.encoder import Vectors
+from agents.shared.encoder import Vectors
 from agents.summary.scorer import sigmoid
 
 

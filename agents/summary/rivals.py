@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agents.spoken_numbers import spoken_digits
+from agents.shared.spoken_numbers import spoken_digits
 from agents.summary.lexicon import (
     DAY_PARTS,
     DAYS,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.encoder import Vectors
+from agents.shared.encoder import Vectors
 
 _OFFSETS = (-2, -1, 0, 1, 2)
 VIEWS = len(_OFFSETS) + 2

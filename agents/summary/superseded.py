@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.encoder import Vectors
+from agents.shared.encoder import Vectors
 from agents.summary.dictation import LONGEST_EXTENSION
 from agents.summary.recurrent import Weights, forward
 from agents.summary.rivals import are_rivals, family_of, is_place, stem

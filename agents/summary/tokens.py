@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import accumulate
 
-from agents.spoken_numbers import is_number_word
+from agents.shared.spoken_numbers import is_number_word
 from agents.summary.lexicon import CONJUNCTIONS, FUNCTION_WORDS, NEGATORS, SUBJECTS, TITLES, words
 from schemas.speech import Word
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from agents.spoken_numbers import VALUES, digit_runs, is_number_word, quantity
+from agents.shared.spoken_numbers import VALUES, digit_runs, is_number_word, quantity
 from agents.summary.lexicon import (
     DAYS,
     DETERMINERS,

@@ -7,16 +7,16 @@ import wave
 from pathlib import Path
 
 from agents.chunking.audio import MAX_BYTES, MAX_SECONDS
-from agents.gsm import MAX_PARTS
+from agents.shared.gsm import MAX_PARTS
 from benchmarks.cases.audio import serve, session
 from benchmarks.cases.meter import Case, Cost, Costs, Meter, require, run
 from benchmarks.cases.texts import short_messages, write_rows
 from benchmarks.replay import corpus_rows
 from devtools.deployment import Deployment, Process
 from devtools.pbx import voicemail_mail
-from gistline.intake.mail import MAX_MAIL_BYTES
-from gistline.text_flow import MAX_CHARACTERS
-from gistline.training.category import MAX_CLASSES
+from gistline.engines.text.flow import MAX_CHARACTERS
+from gistline.engines.text.training.category import MAX_CLASSES
+from gistline.sources.mail.parsing import MAX_MAIL_BYTES
 
 TO = "--to", "+12025550100"
 REFUSING = {"most_cpu_seconds": 2, "most_mb": 500}

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from gistline.options import json_option, with_settings
-from gistline.replay.options import Request, given_settings, selection_options, yes_option
+from gistline.replay.cli.options import Request, given_settings, selection_options, yes_option
+from gistline.terminal.options import json_option, with_settings
 from schemas.settings import Settings
-from streams.topics import STAGES
+from streams.runtime.topics import STAGES
 
 if TYPE_CHECKING:
-    from streams.replay.selection import Selection
+    from gistline.replay.selection import Selection
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ def command() -> None:
 @with_settings("kafka.brokers")
 def list_(selection: "Selection", stage: str | None, resolved: bool, as_json: bool, settings: Settings) -> None:
     """List each voicemail's latest dead letter, oldest first, and the commonest causes."""
-    from gistline.replay.letters import list_letters
+    from gistline.replay.cli.dead_letters import list_letters
 
     _run(list_letters(settings, selection, stage, resolved, as_json))
 
@@ -48,7 +48,7 @@ def list_(selection: "Selection", stage: str | None, resolved: bool, as_json: bo
 @with_settings("kafka.brokers")
 def show(id_: str, as_json: bool, settings: Settings) -> None:
     """Show one, with its voicemail's story and the failed record. The record may hold private text."""
-    from gistline.replay.letters import show_letter
+    from gistline.replay.cli.dead_letters import show_letter
 
     _run(show_letter(settings, id_.strip(), as_json))
 
@@ -64,7 +64,7 @@ def retry(selection: "Selection", stage: str | None, yes: bool, as_json: bool, s
 
     Each that now works is texted, after its plain notice. To try a fix without texting anyone: gistline replay --id ID
     """
-    from gistline.replay.letters import retry_letters
+    from gistline.replay.cli.dead_letters import retry_letters
 
     request = Request(as_json=as_json, yes=yes, changed=given_settings())
     sys.exit(0 if _run(retry_letters(settings, selection, stage, request)) else 1)
@@ -73,7 +73,7 @@ def retry(selection: "Selection", stage: str | None, yes: bool, as_json: bool, s
 def _run(work: Coroutine[Any, Any, T]) -> T:
     import asyncio
 
-    from gistline.logs import log_nothing
+    from gistline.terminal.logs import log_nothing
 
     log_nothing()
     return asyncio.run(work)

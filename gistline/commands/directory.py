@@ -3,7 +3,7 @@
 import click
 from msgspec import structs
 
-from gistline.options import json_option, print_json, with_settings
+from gistline.terminal.options import json_option, print_json, with_settings
 from schemas.errors import BadInputError
 from schemas.settings import Settings
 
@@ -18,8 +18,8 @@ def command(file: str, mailbox: str | None, as_json: bool, settings: Settings) -
 
     With --json, each subscriber is written as it was understood.
     """
-    from gistline.intake.arrival import mailbox_name
-    from gistline.intake.directory import load_directory
+    from gistline.subscribers.directory import load_directory
+    from schemas.addresses import mailbox_name
 
     if not (file := file or settings.intake.directory):
         raise click.UsageError("Give a FILE, or set intake.directory.")

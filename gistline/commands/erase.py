@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import click
 
-from gistline.options import json_option, print_json, with_settings
+from gistline.terminal.options import json_option, print_json, with_settings
 from schemas.settings import Settings
 
 
@@ -20,7 +20,7 @@ def command(subscriber: str, as_json: bool, settings: Settings) -> None:
     """
     if not subscriber.strip():
         raise click.UsageError("Give a mobile number or a mailbox.")
-    from gistline.erasing import erase_subscriber
+    from gistline.subscribers.erasure import erase_subscriber
 
     erasure = erase_subscriber(settings, subscriber)
     if as_json:

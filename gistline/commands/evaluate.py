@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from gistline.options import json_option, print_json, with_settings
+from gistline.terminal.options import json_option, print_json, with_settings
 from schemas.errors import BadInputError, SettingsError
 from schemas.settings import Settings
 
@@ -52,10 +52,10 @@ def command(
 
     import msgspec
 
+    from gistline.engines.text.training.examples import read_examples
     from gistline.evaluation import experiments, outcomes, tables
     from gistline.evaluation.measures import measure
-    from gistline.logs import log_nothing
-    from gistline.training.examples import read_examples
+    from gistline.terminal.logs import log_nothing
 
     log_nothing()
     examples = read_examples([file])

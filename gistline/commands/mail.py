@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import click
 
-from gistline.options import with_settings
+from gistline.terminal.options import with_settings
 from schemas.errors import BadInputError
 from schemas.settings import Settings
 
@@ -45,8 +45,8 @@ def command(file: BinaryIO, settings: Settings) -> None:
     It is made for a mail server's pipe, and exits with 0 once the mail is safely stored, 65 if it is no voicemail, and
     75 to be tried again. As Asterisk's mailcmd, use `gistline mailcmd`, which also sends the mail on.
     """
-    from gistline.intake.mail import MAX_MAIL_BYTES
-    from gistline.intake.mail_drop import leave_mail
+    from gistline.sources.mail.drop import leave_mail
+    from gistline.sources.mail.parsing import MAX_MAIL_BYTES
 
     try:
         leave_mail(file.read(MAX_MAIL_BYTES + 1), settings)

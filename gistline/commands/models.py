@@ -2,7 +2,7 @@
 
 import click
 
-from gistline.options import with_settings
+from gistline.terminal.options import with_settings
 from schemas.settings import Settings
 
 
@@ -13,8 +13,8 @@ def command(settings: Settings) -> None:
 
     For a machine with no internet, copy that folder there and set GISTLINE_MODELS_DIR to it.
     """
-    from gistline.models.cache import models_dir
-    from gistline.wiring import prepare_models
+    from gistline.engines import prepare_models
+    from gistline.engines.shared.cache import models_dir
 
     prepare_models(settings)
     click.echo(models_dir(settings))

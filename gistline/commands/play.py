@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from gistline.options import with_settings
-from gistline.replay.options import Request, request_options
+from gistline.replay.cli.options import Request, request_options
+from gistline.terminal.options import with_settings
 from schemas.settings import Settings
 
 
@@ -49,8 +49,8 @@ def command(file: Path, speed: float | None, cluster: bool, wait: float, request
         raise click.BadParameter("it is read twice, so it cannot be a pipe.", param_hint="FILE")
     import asyncio
 
-    from gistline.logs import log_nothing
-    from gistline.replay.runs import play
+    from gistline.replay.cli.runs import play
+    from gistline.terminal.logs import log_nothing
 
     log_nothing()
     sys.exit(0 if asyncio.run(play(settings, file, speed, wait if cluster else None, request)) else 1)

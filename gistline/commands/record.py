@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gistline.options import json_option, with_settings
-from gistline.replay.options import selection_options, stage_option
+from gistline.replay.cli.options import selection_options, stage_option
+from gistline.terminal.options import json_option, with_settings
 from schemas.settings import Settings
 
 if TYPE_CHECKING:
-    from streams.replay.selection import Selection
+    from gistline.replay.selection import Selection
 
 
 @click.command(short_help="Save stored traffic to a file.")
@@ -27,8 +27,8 @@ def command(file: Path, stage: str, selection: "Selection", as_json: bool, setti
     """
     import asyncio
 
-    from gistline.logs import log_nothing
-    from gistline.replay.runs import record
+    from gistline.replay.cli.runs import record
+    from gistline.terminal.logs import log_nothing
 
     log_nothing()
     sys.exit(0 if asyncio.run(record(settings, stage, selection, file, as_json)) else 1)

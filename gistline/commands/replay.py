@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gistline.options import with_settings
-from gistline.replay.options import Request, request_options, selection_options, stage_option
+from gistline.replay.cli.options import Request, request_options, selection_options, stage_option
+from gistline.terminal.options import with_settings
 from schemas.settings import Settings
 
 if TYPE_CHECKING:
-    from streams.replay.selection import Selection
+    from gistline.replay.selection import Selection
 
 
 @click.command(short_help="Run stored traffic again, and show what changed.")
@@ -28,8 +28,8 @@ def command(stage: str, selection: "Selection", request: Request, settings: Sett
     """
     import asyncio
 
-    from gistline.logs import log_nothing
-    from gistline.replay.runs import replay
+    from gistline.replay.cli.runs import replay
+    from gistline.terminal.logs import log_nothing
 
     log_nothing()
     os.nice(10)  # Workers on the same host come first.

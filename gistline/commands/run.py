@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from gistline.options import json_option, print_json, voicemail_arguments, with_settings
+from gistline.terminal.options import json_option, print_json, voicemail_arguments, with_settings
 from schemas.settings import Settings
 
 
@@ -23,15 +23,15 @@ def command(paths: tuple[Path, ...], recipient: str, caller: str, as_json: bool,
     """
     import asyncio
 
-    from gistline.batch import run_batch, simulates
-    from gistline.display import show_result
-    from gistline.intake.directory import load_directory
-    from gistline.intake.files import find_items
-    from gistline.logs import log_nothing
-    from gistline.progress import Progress
-    from gistline.results import Result
-    from gistline.text_flow import SAMPLE_RECIPIENT
-    from gistline.wiring import prepare_models
+    from gistline.batch.run import run_batch, simulates
+    from gistline.engines import prepare_models
+    from gistline.engines.text.flow import SAMPLE_RECIPIENT
+    from gistline.results.record import Result
+    from gistline.sources.files import find_items
+    from gistline.subscribers.directory import load_directory
+    from gistline.terminal.display import show_result
+    from gistline.terminal.logs import log_nothing
+    from gistline.terminal.progress import Progress
 
     log_nothing()
     fallback = SAMPLE_RECIPIENT if simulates(settings) else ""

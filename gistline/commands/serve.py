@@ -2,7 +2,7 @@
 
 import click
 
-from gistline.options import with_settings
+from gistline.terminal.options import with_settings
 from schemas.settings import Settings
 
 

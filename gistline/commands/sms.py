@@ -5,7 +5,7 @@ import re
 import click
 
 from agents.sms.pdu import encode_sms
-from gistline.options import json_option, print_json
+from gistline.terminal.options import json_option, print_json
 from schemas.errors import BadInputError
 
 _PUNCTUATION = re.compile(r"(?<=[0-9])\s*\(0\)|[\s().-]")  # As in +44 (0)20, where the 0 is not dialled.

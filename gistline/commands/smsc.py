@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, get_args
 import click
 import msgspec
 
-from gistline.options import json_option, print_json
 from gistline.simulator.behaviour import Dialect, Faults, IdStyle
+from gistline.terminal.options import json_option, print_json
 from schemas.settings.delivery import Alphabet
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import click
 
-from gistline.options import json_option, print_json, with_settings
+from gistline.terminal.options import json_option, print_json, with_settings
 from schemas.settings import Settings
 
 
@@ -15,7 +15,7 @@ def command(id_: str, as_json: bool, settings: Settings) -> None:
 
     ID is the id that intake gave it and that the logs show, or the first few characters of that.
     """
-    from gistline.story import read_story, tell
+    from gistline.results.history import read_story, tell
 
     story = read_story(settings, id_.strip())
     print_json(story) if as_json else click.echo("\n".join(tell(story)))

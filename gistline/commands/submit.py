@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from gistline.options import json_option, print_json, voicemail_arguments, with_settings
+from gistline.terminal.options import json_option, print_json, voicemail_arguments, with_settings
 from schemas.errors import SettingsError
 from schemas.settings import Settings
 
@@ -24,11 +24,11 @@ def command(paths: tuple[Path, ...], recipient: str, caller: str, as_json: bool,
         raise SettingsError("submit needs Kafka: give --brokers HOST:PORT. Without Kafka, use `gistline run`.")
     import asyncio
 
-    from gistline.intake.directory import load_directory
-    from gistline.intake.files import find_items
-    from gistline.intake.submission import submit_all
-    from gistline.logs import log_nothing
-    from gistline.results import Result
+    from gistline.batch.submit import submit_all
+    from gistline.results.record import Result
+    from gistline.sources.files import find_items
+    from gistline.subscribers.directory import load_directory
+    from gistline.terminal.logs import log_nothing
 
     failed = False
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from gistline.options import json_option, print_json, with_settings
+from gistline.terminal.options import json_option, print_json, with_settings
 from schemas.errors import BadInputError
 from schemas.settings import Settings
 
@@ -19,12 +19,12 @@ def command(file: Path, as_json: bool, settings: Settings) -> None:
 
     FILE is JSON Lines of {"id": ..., "text": ...}, or CSV with those columns. Give - for standard input.
     """
-    from gistline.display import show_result
+    from gistline.engines.text.flow import TextFlow
     from gistline.parallel import in_order
-    from gistline.results import Result, failure, result_of
-    from gistline.rows import Row, read_rows
+    from gistline.results.record import Result, failure, result_of
     from gistline.settings import thread_count
-    from gistline.text_flow import TextFlow
+    from gistline.tabular.rows import Row, read_rows
+    from gistline.terminal.display import show_result
 
     flow = TextFlow(settings)
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gistline.options import json_option, print_json, with_settings
+from gistline.terminal.options import json_option, print_json, with_settings
 from schemas.errors import GistlineError
 from schemas.settings import Settings
-from streams.topics import TOPICS, Topic
+from streams.runtime.topics import TOPICS, Topic
 
 if TYPE_CHECKING:
-    from gistline.monitoring.sources import Source
+    from gistline.monitoring.topic_client import Source
 
 _WATCH_SECONDS = 1
 
@@ -29,8 +29,8 @@ def command(watch: bool, tail: str | None, as_json: bool, settings: Settings) ->
     """
     import asyncio
 
-    from gistline.logs import log_nothing
-    from gistline.monitoring.sources import open_source
+    from gistline.monitoring.topic_client import open_source
+    from gistline.terminal.logs import log_nothing
 
     async def show() -> None:
         async with open_source(settings) as source:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gistline.options import json_option, print_json, with_settings
+from gistline.terminal.options import json_option, print_json, with_settings
 from schemas.settings import Settings
 
 
@@ -17,7 +17,7 @@ class _Trainers(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name != "acoustic":
             return super().get_command(ctx, cmd_name)
-        from gistline.training.acoustic.command import command as acoustic
+        from gistline.engines.hybrid.training.command import command as acoustic
 
         return acoustic
 
@@ -58,10 +58,10 @@ def text(files: tuple[Path, ...], out: Path, as_json: bool, settings: Settings, 
     import msgspec
 
     from agents.category.language_models import Recipe
-    from gistline.display import plain
-    from gistline.training.category import TASKS
-    from gistline.training.examples import read_examples
-    from gistline.training.text import train_text
+    from gistline.engines.text.training.category import TASKS
+    from gistline.engines.text.training.examples import read_examples
+    from gistline.engines.text.training.text import train_text
+    from gistline.terminal.display import plain
 
     report = train_text(read_examples(files), msgspec.convert(recipe, Recipe), out, settings)
     if as_json:

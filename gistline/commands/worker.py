@@ -2,10 +2,10 @@
 
 import click
 
-from gistline.options import with_settings
+from gistline.terminal.options import with_settings
 from schemas.errors import SettingsError
 from schemas.settings import Settings
-from streams.topics import STAGES
+from streams.runtime.topics import STAGES
 
 
 def _stages(_: click.Context, __: click.Parameter, text: str | None) -> list[str]:
@@ -28,8 +28,8 @@ def command(stages: list[str], settings: Settings) -> None:
         raise SettingsError("A worker needs Kafka: give --brokers HOST:PORT. Without Kafka, use `gistline serve`.")
     import logging
 
-    from gistline.monitoring.routes import worker_metrics
     from gistline.service import open_service, run_service, stop_signal
+    from gistline.web.monitoring import worker_metrics
 
     async def work() -> None:
         async with open_service(settings, stages) as service:

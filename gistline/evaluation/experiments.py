@@ -9,13 +9,13 @@ from msgspec import Struct, structs
 
 from agents.category.language_models import LanguageModels, Recipe
 from agents.category.symbols import Representation
-from agents.ngrams import MAX_ORDER, Smoothing
+from agents.shared.ngrams import MAX_ORDER, Smoothing
+from gistline.engines.text.flow import TextFlow
+from gistline.engines.text.training.category import labelled
+from gistline.engines.text.training.examples import Example
 from gistline.evaluation.measures import slot_errors
 from gistline.evaluation.outcomes import Outcome, recognised
-from gistline.progress import Progress
-from gistline.text_flow import TextFlow
-from gistline.training.category import labelled
-from gistline.training.examples import Example
+from gistline.terminal.progress import Progress
 from schemas.errors import BadInputError
 from schemas.settings import Settings
 from schemas.summary import Method

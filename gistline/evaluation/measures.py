@@ -7,10 +7,10 @@ from statistics import fmean
 from msgspec import Struct
 
 from agents.category.categoriser import GENUINE, SPAM
+from gistline.engines.text.training.examples import Example
+from gistline.engines.text.training.slots import same_number, shows
 from gistline.evaluation.outcomes import Outcome, recognised
-from gistline.evaluation.slots import same_number, shows
 from gistline.evaluation.words import word_error_rate
-from gistline.training.examples import Example
 
 UNLABELLED = "(none)"
 

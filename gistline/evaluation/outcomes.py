@@ -8,14 +8,14 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, structs
 
+from gistline.engines import prepare_models
+from gistline.engines.text.flow import SAMPLE_RECIPIENT, TextFlow
+from gistline.engines.text.training.examples import Example
 from gistline.parallel import in_order
-from gistline.progress import Progress
-from gistline.results import Result, result_of
-from gistline.rows import read_rows
+from gistline.results.record import Result, result_of
 from gistline.settings import thread_count
-from gistline.text_flow import SAMPLE_RECIPIENT, TextFlow
-from gistline.training.examples import Example
-from gistline.wiring import prepare_models
+from gistline.tabular.rows import read_rows
+from gistline.terminal.progress import Progress
 from schemas.errors import BadInputError
 from schemas.settings import Settings
 from schemas.settings.delivery import DeliverySettings
@@ -95,8 +95,8 @@ def summarise(examples: Sequence[Example], settings: Settings) -> list[Outcome]:
 
 def recognise(manifest: Path, settings: Settings) -> list[Outcome]:
     """Run a manifest's recordings. The SMS go to the simulator, whatever destination the settings name."""
-    from gistline.batch import run_batch
-    from gistline.intake.files import find_items
+    from gistline.batch.run import run_batch
+    from gistline.sources.files import find_items
 
     items = list(find_items([manifest], SAMPLE_RECIPIENT, ""))
     if len(items) == 1 and items[0].problem:

@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from gistline.display import plain
 from gistline.evaluation.experiments import CompressionLine, GridLine
 from gistline.evaluation.measures import Measures
+from gistline.terminal.display import plain
 
 
 def show_measures(measures: Measures) -> None:

@@ -1,23 +1,12 @@
 """Word error rate, blind to case, punctuation, fillers and the way that a number is written."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 
 from rapidfuzz.distance import Levenshtein
 
-from agents.spoken_numbers import digit_runs
+from gistline.engines.text.training.slots import pieces
 
 _FILLERS = frozenset("ah eh er erm hmm mm uh uhh um umm".split())
-
-
-def pieces(text: str) -> list[str]:
-    """Runs of letters or of digits, in lower case with no accents or apostrophes. Number words become digits."""
-    words = text.split()
-    for run in reversed(digit_runs(words)):
-        words[run.start : run.end] = run.groups
-    bare = re.sub("['’\u0300-\u036f]", "", unicodedata.normalize("NFD", " ".join(words).lower()))
-    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"\b([ap])\.m\b", r"\1m", bare))
 
 
 def spoken_words(text: str) -> list[str]:

@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager, suppress
 
 from gistline.monitoring.status import RATE_SECONDS, TAIL_RECORDS, Seen, TopicStatus, reader_of
 from schemas.voicemail import Lane
-from streams.embedded import Embedded
-from streams.topics import TOPICS, Topic
-from streams.transport import Parcel
+from streams.runtime.embedded import Embedded
+from streams.runtime.topics import TOPICS, Topic
+from streams.runtime.transport import Parcel
 
 KEPT_SECONDS = 600
 _MOST_UNREAD = 100

@@ -17,7 +17,7 @@ from gistline.monitoring.ledger import OUTCOMES, Totals, read_latencies, read_to
 from gistline.monitoring.status import TopicStatus, Watcher
 from gistline.service import Service
 from schemas.errors import GistlineError
-from streams.topics import LANES
+from streams.runtime.topics import LANES
 
 log = logging.getLogger(__name__)
 

@@ -14,9 +14,9 @@ from aiokafka.partitioner import DefaultPartitioner
 from gistline.monitoring.status import RATE_SECONDS, TAIL_RECORDS, Seen, TopicStatus
 from schemas.errors import GistlineError
 from schemas.settings.kafka import KafkaSettings
-from streams.kafka.connection import connected
-from streams.kafka.lag import Lag, LagReader, assign_paused, open_lag_reader, partitions_of
-from streams.topics import TOPICS, Topic
+from streams.runtime.kafka.connection import connected
+from streams.runtime.kafka.lag import Lag, LagReader, assign_paused, open_lag_reader, partitions_of
+from streams.runtime.topics import TOPICS, Topic
 
 _PATIENCE_SECONDS = 7  # Within Prometheus's usual timeout, so that a scrape can say that the broker is down.
 _FRESH_SECONDS = 0.5

@@ -9,9 +9,9 @@ import sqlalchemy as sa
 
 from gistline.monitoring.status import RATE_SECONDS
 from schemas.voicemail import Lane, Voicemail
+from streams.delivery.outbox.reports import backlog
+from streams.ledger.outbox_tables import TEXT, messages
 from streams.ledger.tables import State, counters, voicemails
-from streams.outbox.reports import backlog
-from streams.outbox.tables import TEXT, messages
 
 OUTCOMES = (State.DELIVERED, State.SENT, State.FAILED, State.EXPIRED, State.WITHHELD)
 LATELY_SECONDS = 900

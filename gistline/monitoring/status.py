@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from msgspec import Struct
 
 from schemas.voicemail import Lane
-from streams.topics import AUDIO, HYPOTHESES, STAGES, Topic
+from streams.runtime.topics import AUDIO, HYPOTHESES, STAGES, Topic
 
 RATE_SECONDS = 60
 BEHIND_SECONDS = 3

@@ -8,9 +8,9 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from gistline.display import plain
 from gistline.monitoring.status import TopicStatus, bottleneck, stage_waits
 from gistline.monitoring.tail import Line
+from gistline.terminal.display import plain
 
 _FIGURES = ("Records", "A minute", "Lag", "Oldest", "Consumers")
 

@@ -14,8 +14,8 @@ from schemas.notification import Notification
 from schemas.sms import Pdus
 from schemas.speech import Partial, Transcript
 from schemas.summary import Summary
-from streams.codec import decode
-from streams.topics import Topic
+from streams.runtime.codec import decode
+from streams.runtime.topics import Topic
 
 Line = dict[str, Any]
 

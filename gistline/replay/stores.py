@@ -7,19 +7,19 @@ from contextlib import asynccontextmanager, closing
 
 import click
 
-from gistline.intake.directory import load_directory
+from gistline.replay.consent import PresentProfile
+from gistline.replay.reader import open_reader
+from gistline.replay.selection import Selection
+from gistline.replay.traffic import TopicTraffic
 from gistline.settings import ledger_url
+from gistline.subscribers.directory import load_directory
 from schemas.errors import SettingsError
 from schemas.profile import Profile
 from schemas.settings import Settings
 from schemas.voicemail import Voicemail
 from streams.ledger.database import Database, is_missing
 from streams.ledger.migrations import open_ledger
-from streams.replay.consent import PresentProfile
-from streams.replay.reader import open_reader
-from streams.replay.selection import Selection
-from streams.replay.traffic import TopicTraffic
-from streams.topics import STAGES
+from streams.runtime.topics import STAGES
 
 
 @asynccontextmanager

@@ -11,8 +11,8 @@ from msgspec import Struct
 from gistline.simulator.behaviour import Dialect
 from gistline.simulator.checks import Fragment
 from gistline.simulator.handsets import Handsets
-from streams.smpp.pdu import ShortMessage, Tag, string
-from streams.smpp.receipts import IS_RECEIPT, MessageState
+from streams.delivery.smpp.pdu import ShortMessage, Tag, string
+from streams.delivery.smpp.receipts import IS_RECEIPT, MessageState
 
 MOST_STORED = 100_000
 _ID_FORMATS = {

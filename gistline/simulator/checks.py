@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from agents import gsm
+from agents.shared import gsm
 from schemas.settings.delivery import Alphabet
 from schemas.sms import Encoding
-from streams.smpp import text
-from streams.smpp.pdu import HAS_HEADER, ShortMessage, Tag
-from streams.smpp.status import ProtocolError, Status
+from streams.delivery.smpp import text
+from streams.delivery.smpp.pdu import HAS_HEADER, ShortMessage, Tag
+from streams.delivery.smpp.status import ProtocolError, Status
 
 DEFAULT_VALIDITY_SECONDS = 2 * 86_400
 _PLANS = {0, 1, 3, 4, 6, 8, 9, 10, 14, 18}

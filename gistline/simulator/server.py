@@ -24,8 +24,8 @@ from gistline.simulator.checks import read_submission
 from gistline.simulator.handsets import Handsets, Received
 from gistline.simulator.session import Client, Session
 from schemas.errors import GistlineError, SettingsError
-from streams.smpp.pdu import Bind, Pdu, ShortMessage, string
-from streams.smpp.status import ProtocolError, Status
+from streams.delivery.smpp.pdu import Bind, Pdu, ShortMessage, string
+from streams.delivery.smpp.status import ProtocolError, Status
 
 _RETRY_SECONDS = 0.25
 _FAULTS = ("throttle", "queue_full", "silence", "lost_response", "drop", "undeliverable", "delay")

@@ -6,8 +6,18 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from streams.smpp.pdu import LAST_SEQUENCE, RESPONSE, VERSION, Bind, Command, Framer, Pdu, ShortMessage, bind_response
-from streams.smpp.status import TEMPORARY, ProtocolError, Status
+from streams.delivery.smpp.pdu import (
+    LAST_SEQUENCE,
+    RESPONSE,
+    VERSION,
+    Bind,
+    Command,
+    Framer,
+    Pdu,
+    ShortMessage,
+    bind_response,
+)
+from streams.delivery.smpp.status import TEMPORARY, ProtocolError, Status
 
 _BIND_SECONDS = 30
 _RECEIPT_WINDOW = 256

@@ -11,14 +11,15 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from agents.chunking.audio import MAX_BYTES
-from gistline.intake.arrival import Arrival, mobile_number
-from gistline.intake.calls import Calls
-from gistline.intake.reception import NOBODY, Reception
-from gistline.results import result_in_ledger
+from gistline.results.record import result_in_ledger
+from gistline.sources.arrival import Arrival
+from gistline.sources.audiosocket.calls import Calls
+from gistline.sources.reception import NOBODY, Reception
 from gistline.web.fields import arrival_of, with_plus
 from gistline.web.guard import RETRY_SOON
 from gistline.web.openapi import describe
 from gistline.web.upload import read_upload
+from schemas.addresses import mobile_number
 from schemas.errors import BadInputError
 from schemas.voicemail import Voicemail
 from streams.ledger.database import LedgerUnavailableError

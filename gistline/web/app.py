@@ -2,9 +2,9 @@
 
 from aiohttp import web
 
-from gistline import console, monitoring
-from gistline.intake.calls import Calls
-from gistline.intake.reception import Reception
+from gistline.sources.audiosocket.calls import Calls
+from gistline.sources.reception import Reception
+from gistline.web import console, monitoring
 from gistline.web.api import Api
 
 
@@ -12,6 +12,5 @@ def build_app(reception: Reception, calls: Calls) -> web.Application:
     app, service = web.Application(), reception.service
     app.add_routes(Api(reception, calls).routes())
     monitoring.mount(app, service)
-    console.mount(app, service)
     console.mount(app, service)
     return app

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 
-from gistline.intake import cells
-from gistline.intake.arrival import Arrival
+from gistline.sources.arrival import Arrival
+from gistline.tabular import cells
 from schemas.errors import BadInputError
 
 FIELDS = {

@@ -5,13 +5,13 @@ the operator's browser: its requests carry a foreign `Origin`, or after DNS rebi
 """
 
 import hmac
-import ipaddress
 from base64 import b64decode
 from collections.abc import Collection
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from schemas.addresses import is_loopback
 from schemas.errors import BadInputError, GistlineError
 
 RETRY_SOON = {"Retry-After": "2"}
@@ -24,13 +24,6 @@ _SAFE_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def protect(app: web.Application, tokens: Collection[str]) -> None:

@@ -1,17 +1,17 @@
 """Opens an HTTP listener, always behind the guard."""
 
-import re
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aiohttp import web
 
-from gistline.web.guard import is_loopback, protect
+from gistline.settings import tokens_for
+from gistline.web.guard import protect
+from schemas.addresses import host_and_port
 from schemas.errors import SettingsError
 from schemas.settings.intake import IntakeSettings
 
-_SHORTEST_TOKEN = 16
 _SHUTDOWN_SECONDS = 5
 
 
@@ -27,23 +27,6 @@ async def listen(app: web.Application, address: str, settings: IntakeSettings) -
         yield site.name
     finally:
         await runner.cleanup()
-
-
-def host_and_port(address: str) -> tuple[str, int]:
-    match = re.fullmatch(r"(?:\[([0-9A-Fa-f:.]+)\]|([\w.-]+)):([0-9]{1,5})", address.strip())
-    if not match or int(match[3]) > 65_535:
-        raise SettingsError(f"An address to listen on is HOST:PORT, such as 127.0.0.1:8470, not {address!r}.")
-    return match[1] or match[2], int(match[3])
-
-
-def tokens_for(address: str, settings: IntakeSettings) -> list[str]:
-    """The tokens that guard a listener. Off loopback there must be one."""
-    tokens = settings.tokens.replace(",", " ").split()
-    if any(len(token) < _SHORTEST_TOKEN for token in tokens):
-        raise SettingsError(f"Each of intake.tokens needs {_SHORTEST_TOKEN} characters or more: openssl rand -hex 24")
-    if not is_loopback(host_and_port(address)[0]) and not tokens:
-        raise SettingsError(f"{address} is open to other machines, so set intake.tokens: openssl rand -hex 24")
-    return tokens
 
 
 def _tls(cert_file: str) -> ssl.SSLContext:

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from schemas.voicemail import Voicemail
 from streams.ledger.database import count, upsert
 from streams.ledger.migrations import read_meta
+from streams.ledger.outbox_tables import lock_outbox
 from streams.ledger.tables import erased, voicemails
-from streams.outbox.tables import lock_outbox
 
 
 def erase(connection: sa.Connection, *recipients: str, mailbox: str = "") -> int:

@@ -6,9 +6,11 @@ from collections.abc import Callable
 import sqlalchemy as sa
 
 from schemas.errors import GistlineError
-from streams.ledger import tables
+from streams.ledger import (
+    outbox_tables,  # noqa: F401 (adds its tables to the metadata)
+    tables,
+)
 from streams.ledger.database import Database
-from streams.outbox import tables as outbox_tables  # noqa: F401 (adds its tables to the metadata)
 
 # STEPS[n] takes a ledger from version n + 1 to n + 2. Every change to a released table adds one.
 STEPS: list[Callable[[sa.Connection], None]] = []

@@ -114,7 +114,7 @@ erased = Table(
     "erased", metadata, Column("hash", Text, primary_key=True), Column("at", Double, nullable=False, index=True)
 )
 
-# Records that a worker began and has not finished; see `streams.probation`.
+# Records that a worker began and has not finished; see `streams.runtime.crash_guard`.
 strikes = Table(
     "strikes",
     metadata,

@@ -5,15 +5,15 @@ import signal
 import sys
 
 from devtools.deployment import wait_until
-from streams.kafka.admin import create_topics
-from streams.topics import PDUS, STAGES
+from streams.runtime.kafka.admin import create_topics
+from streams.runtime.topics import PDUS, STAGES
 from tests.support.kafka import committed, produce
 from tests.support.needs import ROOT
 from tests.support.smsc import pdus
 
 SLOW_TO_COMMIT = """
 from gistline.cli import main
-from streams.kafka import runner
+from streams.runtime.kafka import runner
 runner.COMMIT_SECONDS = 3600
 main()
 """

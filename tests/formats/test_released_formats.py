@@ -8,11 +8,11 @@ import msgspec
 import pytest
 import sqlalchemy as sa
 
-from streams.codec import decode, encode
+from streams.delivery.outbox.reports import parts_of
 from streams.ledger.entries import standings, story
 from streams.ledger.migrations import open_ledger
-from streams.outbox.reports import parts_of
-from streams.topics import TOPICS
+from streams.runtime.codec import decode, encode
+from streams.runtime.topics import TOPICS
 
 HERE = Path(__file__).parent
 IDS = ["sample-1", "sample-2", "sample-3"]

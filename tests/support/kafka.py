@@ -8,9 +8,9 @@ from aiokafka.admin import AIOKafkaAdminClient
 
 from devtools.deployment import Deployment
 from devtools.kafka import BROKERS_VARIABLE, any_broker
-from streams.codec import decode
-from streams.kafka.connection import connected
-from streams.transport import Parcel
+from streams.runtime.codec import decode
+from streams.runtime.kafka.connection import connected
+from streams.runtime.transport import Parcel
 from tests.support.needs import need
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from agents.signals import Floats
+from agents.shared.signals import Floats
 
 REACH = 4
 """A perceptron sees this many frames on each side of the one that it classifies."""

@@ -12,8 +12,8 @@ from agents.agent import Session, Stateful
 from agents.decoding.hybrid.phones import PHONES
 from agents.decoding.hybrid.recogniser import EVIDENCE, Recogniser, Spoken
 from agents.decoding.hybrid.search import Ending
-from agents.frames import FRAME_SECONDS, context_frames
-from agents.signals import unpack
+from agents.shared.frames import FRAME_SECONDS, context_frames
+from agents.shared.signals import unpack
 from schemas.audio import RATE, End, Features, Heard, Hypothesis
 from schemas.record import Record
 from schemas.voicemail import Voicemail

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from agents.decoding.hybrid.phones import Ints, Phones
-from agents.signals import Floats
+from agents.shared.signals import Floats
 
 
 @njit(cache=True, nogil=True)

@@ -10,7 +10,7 @@ from agents.decoding.hybrid.acoustics import Acoustics
 from agents.decoding.hybrid.alignment import Script
 from agents.decoding.hybrid.phones import Ints, Phones
 from agents.decoding.hybrid.search import Ending, Graph, Search, Weights
-from agents.signals import Floats
+from agents.shared.signals import Floats
 
 EVIDENCE = "phone_posterior"
 """The name of a word's confidence measure in its evidence."""

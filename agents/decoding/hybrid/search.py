@@ -13,7 +13,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from agents.decoding.hybrid.phones import SILENCE, Ints
-from agents.signals import Floats
+from agents.shared.signals import Floats
 
 Doubles = NDArray[np.float64]
 

@@ -1,0 +1,104 @@
+"""The default recogniser: the transducer for the wording, and second opinions wherever it tends to fail."""
+
+import math
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import pairwise
+
+import numpy as np
+from msgspec.structs import replace
+
+from agents.decoding.parakeet.ctc import Ctc
+from agents.decoding.parakeet.evidence import words_of
+from agents.decoding.parakeet.language import foreign_penalties, is_foreign
+from agents.decoding.parakeet.numbers import settle_numbers
+from agents.decoding.parakeet.pieces import FRAME_SECONDS, MEL_RATE
+from agents.decoding.parakeet.rescoring import Gap, Opinion
+from agents.decoding.parakeet.transducer import Transducer
+from agents.shared.language import is_english
+from agents.shared.signals import Floats, unpack
+from schemas.audio import Features, Heard
+
+_TEMPO = 1.2
+"""The transducer hears speech this much faster. Its work falls in proportion, and it makes no more mistakes."""
+_SHORT_SECONDS = 8
+_PADDING = 0.12, 0.25
+"""Seconds of quiet put around a short window. Without them the transducer may invent a last digit, or hear nothing."""
+_QUIETEST_SHARE = 1 / 15
+
+_FEW_WORDS = 8
+_UNSURE_BELOW = -0.3
+"""A mean log posterior. Speech that really is in another language lies above it, and drift into one below."""
+
+_LEAST_GAP = 0.9
+"""Seconds. Long pauses were cut out, so a gap this long between words holds sound."""
+_CREDIBLE_FROM = -0.5
+"""The mean log posterior that the CTC model's words need to be added."""
+_FILLERS = frozenset("uh um ah eh er oh mm hm hmm mhm huh a".split())
+
+
+def _padded(mel: Floats, padding: tuple[float, float]) -> Floats:
+    quiet = mel[np.argsort(mel.mean(axis=1))[: math.ceil(len(mel) * _QUIETEST_SHARE)]].mean(axis=0)
+    lead, tail = (np.tile(quiet, (round(seconds * MEL_RATE), 1)) for seconds in padding)
+    return np.concatenate([lead, mel, tail])
+
+
+def _hastened(mel: Floats) -> Floats:
+    places = np.arange(0, len(mel) - 1, _TEMPO)
+    before, share = places.astype(int), (places % 1).astype(np.float32)[:, None]
+    return np.asarray(mel[before] * (1 - share) + mel[before + 1] * share)
+
+
+def _mean(words: list[Heard], measure: str) -> float:
+    return sum(word.evidence[measure] for word in words) / len(words) if words else -math.inf
+
+
+def _in_english(words: list[Heard]) -> bool:
+    return is_english(" ".join(word.text for word in words))
+
+
+def _with_gaps_filled(words: list[Heard], opinion: Opinion, start: float, end: float) -> Iterator[Heard]:
+    """Add what the CTC model hears where the transducer has no words. It looks between two times."""
+    for gap in map(Gap._make, pairwise([None, *words, None])):
+        if not words or min(gap.end, end) - max(gap.start, start) >= _LEAST_GAP:
+            found = opinion.ctc_words(gap)
+            if _mean([word for word in found if word.text not in _FILLERS], "ctc_posterior") > _CREDIBLE_FROM:
+                yield from found
+        if gap.after:
+            yield gap.after
+
+
+class Parakeet:
+    def __init__(self, transducer: Transducer, ctc: Ctc) -> None:
+        self._transducer = transducer
+        self._ctc = ctc
+        self._penalties = cache(partial(foreign_penalties, transducer.pieces))
+
+    def __call__(self, features: Features) -> list[Heard]:
+        profile = features.voicemail.profile
+        seconds = features.arrays["mel128"].shape[0] / MEL_RATE
+        lead, _ = padding = _PADDING if seconds < _SHORT_SECONDS else (0, 0)
+        mel, ctc_mel = (_padded(unpack(features.arrays[name]), padding) for name in ("mel128", "mel80"))
+        words = self._transcribe(mel, profile.language)
+        opinion = Opinion(self._transducer, mel, self._ctc, ctc_mel)
+        # The CTC model knows only English. A few words do not show their language, so there the setting decides.
+        few, expects_english = len(words) < _FEW_WORDS, profile.language == "en"
+        if words and few and expects_english and (sure := _mean(words, "posterior")) < _UNSURE_BELOW:
+            other = opinion.ctc_words(Gap())
+            words = other if _mean(other, "ctc_posterior") > max(sure, _CREDIBLE_FROM) else words
+        if _in_english(words) and (expects_english or not few):
+            words = list(_with_gaps_filled(words, opinion, lead, lead + seconds))
+            words = settle_numbers(words, opinion, profile.region)
+        return [replace(word, start=max(word.start - lead, 0), end=max(word.end - lead, 0)) for word in words]
+
+    def _transcribe(self, mel: Floats, language: str) -> list[Heard]:
+        """Decode freely; then, if unsure words have strayed from the language's letters, again without those."""
+        model = self._transducer
+        frames = model.listen(_hastened(mel))
+        words = words_of(model, frames, model.search(frames), FRAME_SECONDS * _TEMPO)
+        foreign = [word for word in words if is_foreign(word.text, language)]
+        may_have_drifted = len(words) < _FEW_WORDS or (language == "en" and _in_english(words))
+        if foreign and may_have_drifted and _mean(foreign, "posterior") < _UNSURE_BELOW:
+            steps = model.search(frames, self._penalties(language))
+            return words_of(model, frames, steps, FRAME_SECONDS * _TEMPO) or words
+        return words

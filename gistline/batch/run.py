@@ -1,0 +1,131 @@
+"""Takes a list of voicemails through the whole flow in this process, and reports each in the order given."""
+
+import asyncio
+import tempfile
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from msgspec import structs
+
+from gistline.results.record import Result, failure, result_in_ledger
+from gistline.service import Service, open_service
+from gistline.settings import run_ledger_url
+from gistline.simulator.server import Simulator
+from gistline.sources.files import Item
+from schemas.errors import BadInputError
+from schemas.settings import Settings
+from schemas.settings.delivery import DeliverySettings
+from schemas.settings.kafka import KafkaSettings
+from schemas.settings.ledger import LedgerSettings
+from streams.admission.sweeper import expire_all
+from streams.delivery import policy
+from streams.ledger.entries import Admission, Standing, standings
+from streams.ledger.tables import State
+from streams.runtime.topics import STAGES
+
+_ROUTE_PATIENCE_SECONDS = 10
+_LOOK_AHEAD = 64
+_ANY_AGE_DAYS = 36_500
+
+
+def simulates(settings: Settings) -> bool:
+    return not (settings.delivery.smsc or settings.delivery.gateway_url)
+
+
+async def run_batch(items: Sequence[Item], settings: Settings, report: Callable[[Result], None]) -> None:
+    async with _own_settings(settings) as own, open_service(own, STAGES, lasting=False) as service:
+        await expire_all(service.ledger, settings.retention_seconds)
+        await _Batch(service, simulates(settings), report).run(items)
+
+
+@asynccontextmanager
+async def _own_settings(settings: Settings) -> AsyncIterator[Settings]:
+    """Never a service's broker or ledger: our sender would take its SMS from the outbox, and send them our way."""
+    settings = structs.replace(settings, kafka=KafkaSettings(), ledger=LedgerSettings(url=run_ledger_url(settings)))
+    if not simulates(settings):
+        yield settings
+        return
+    with tempfile.TemporaryDirectory(prefix="gistline-") as folder:
+        async with Simulator() as simulator:
+            delivery = DeliverySettings(smsc=simulator.url, hourly_cap=0)
+            ledger = LedgerSettings(url=f"sqlite:///{folder}/run.db")
+            yield structs.replace(settings, delivery=delivery, ledger=ledger, retention_days=_ANY_AGE_DAYS)
+
+
+@dataclass(frozen=True)
+class _Pending:
+    label: str
+    id: str = ""
+    duplicate: bool = False
+    error: str = ""
+
+
+class _Batch:
+    def __init__(self, service: Service, simulated: bool, report: Callable[[Result], None]) -> None:
+        self._service, self._simulated, self._report = service, simulated, report
+        self._pending: deque[_Pending] = deque()
+        self._route_seen_at = time.monotonic()
+
+    async def run(self, items: Sequence[Item]) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            submitting = tasks.create_task(self._submit_all(items))
+            while self._pending or not submitting.done():
+                if not await self._report_finished():
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._service.progress.wait(), 0.25)
+                    self._service.progress.clear()
+
+    async def _submit_all(self, items: Sequence[Item]) -> None:
+        for position, item in enumerate(items):
+            await self._service.intake.room()
+            try:
+                self._pending.append(await self._submit(replace(item, key=str(position)) if self._simulated else item))
+            except BadInputError as error:
+                self._pending.append(_Pending(item.label, error=str(error)))
+        self._service.progress.set()
+
+    async def _submit(self, item: Item) -> _Pending:
+        intake = self._service.intake
+        recording = await asyncio.to_thread(item.load, self._service.settings)
+        admission = await intake.accept_or_notify(recording.voicemail, recording.data, recording.extension)
+        if admission.refusal:
+            raise BadInputError(admission.refusal)
+        if admission is Admission.DUPLICATE:  # An earlier run may have been cut off before it finished this one.
+            await intake.resubmit(recording.voicemail.id)
+        return _Pending(item.label, recording.voicemail.id, duplicate=admission is Admission.DUPLICATE)
+
+    async def _report_finished(self) -> bool:
+        """Report those at the head of the line that are done. Return whether there were any."""
+        head = list(islice(self._pending, _LOOK_AHEAD))
+        found = await self._service.ledger.read(standings, [pending.id for pending in head])
+        problem = self._lasting_problem()
+        for reported, pending in enumerate(head):
+            if pending.error:
+                self._report(failure(pending.label, pending.error))
+            elif result := self._result(pending, found[pending.id], problem):
+                self._report(result)
+            else:
+                return reported > 0
+            self._pending.popleft()
+        return bool(head)
+
+    def _result(self, pending: _Pending, standing: Standing, problem: str | None) -> Result | None:
+        now = time.time()
+        held = standing.result is not None and policy.not_before(standing.result, now) > now
+        stuck = problem and standing.state is State.QUEUED
+        if not (standing.final or held or stuck):
+            return None
+        result = result_in_ledger(standing) | {"id": pending.label, "simulated": self._simulated}
+        if stuck:
+            result["delivery_error"] = problem
+        return result | {"duplicate": True} if pending.duplicate else result
+
+    def _lasting_problem(self) -> str | None:
+        problem = self._service.sender.problem if self._service.sender else None
+        if not problem:
+            self._route_seen_at = time.monotonic()
+        return problem if time.monotonic() - self._route_seen_at > _ROUTE_PATIENCE_SECONDS else None

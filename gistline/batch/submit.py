@@ -1,0 +1,36 @@
+"""Puts a list of voicemails on Kafka, and reports each as soon as the ledger holds it."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from gistline.results.record import Result, failure
+from gistline.service import Service, open_service
+from gistline.sources.files import Item
+from gistline.sources.reception import MOST_IN_SHORT_LANE
+from schemas.errors import BadInputError
+from schemas.settings import Settings
+
+
+async def submit_all(items: Sequence[Item], settings: Settings, report: Callable[[Result], None]) -> None:
+    async with open_service(settings, [], lasting=False) as service:
+        for item in items:
+            await service.intake.room()
+            try:
+                report(await _submit(service, item, bulk=len(items) > MOST_IN_SHORT_LANE))
+            except BadInputError as error:
+                report(failure(item.label, str(error)))
+
+
+async def _submit(service: Service, item: Item, bulk: bool) -> Result:
+    recording = await asyncio.to_thread(item.load, service.settings)
+    voicemail = replace(recording.voicemail, lane="bulk") if bulk else recording.voicemail
+    try:
+        admission = await service.intake.accept(voicemail, recording.data, recording.extension)
+    except BadInputError as error:
+        await service.intake.notify(voicemail, str(error))
+        return failure(item.label, str(error)) | {"voicemail_id": voicemail.id}
+    if admission.refusal:
+        raise BadInputError(admission.refusal)
+    return {"id": item.label, "status": admission.value, "voicemail_id": voicemail.id}

@@ -1,5 +1,0 @@
-"""The operator's web console. `static` is served as it is written: there is no build step."""
-
-from gistline.console.routes import mount
-
-__all__ = ["mount"]

@@ -1,0 +1,150 @@
+"""The FastConformer encoder (Rekesh et al., 2023) that both Parakeet models share, as an int8 graph.
+
+All that does not depend on the audio is worked out here, once: batch norm, the half-step residuals and the attention
+scale are folded into weights, and the keys of the relative positions are projected.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gistline.engines.shared.graph import Graph, Tensor
+
+MAX_FRAMES = 304
+"""The most 80 ms frames in one call. Chunking's windows are shorter."""
+
+_BATCH_NORM_EPSILON = 1e-5
+
+
+class Weights:
+    """The tensors of a safetensors file whose names have one prefix."""
+
+    def __init__(self, file: Any, prefix: str = "") -> None:
+        """`file` is what `safetensors.safe_open` gives."""
+        self._file = file
+        self._prefix = prefix
+
+    def under(self, name: str) -> "Weights":
+        return Weights(self._file, f"{self._prefix}{name}.")
+
+    def __getitem__(self, name: str) -> Tensor:
+        return np.asarray(self._file.get_tensor(self._prefix + name))
+
+    def layer(self, name: str) -> tuple[Tensor, Tensor]:
+        """A layer's weight, with one row per output, and its bias: zeros if it has none."""
+        weight = self[f"{name}.weight"]
+        has_bias = f"{self._prefix}{name}.bias" in set(self._file.keys())
+        return weight.reshape(len(weight), -1), self[f"{name}.bias"] if has_bias else np.zeros(len(weight), np.float32)
+
+
+class Conformer:
+    """Adds the encoder to a graph. Between layers, values have the shape [1, frames, width]."""
+
+    def __init__(self, graph: Graph, weights: Weights, config: dict[str, Any]) -> None:
+        self._graph = graph
+        self._weights = weights
+        self._config = config
+        self._width: int = config["hidden_size"]
+        self._heads: int = config["num_attention_heads"]
+
+    def layers(self) -> Iterator[str]:
+        """Declare the input `mel`, [10 ms frames, bins], and yield each layer's output as it is written."""
+        graph = self._graph
+        value = self._subsample(graph.input("mel", ["time", self._config["num_mel_bins"]]))
+        self._measure(value)
+        for index in range(self._config["num_hidden_layers"]):
+            layer = self._weights.under(f"layers.{index}")
+            for name, norm, block in [
+                ("feed_forward1", "norm_feed_forward1", self._feed_forward),
+                ("self_attn", "norm_self_att", self._attend),
+                ("conv", "norm_conv", self._convolve),
+                ("feed_forward2", "norm_feed_forward2", self._feed_forward),
+            ]:
+                value = graph.op("Add", value, block(self._norm(value, layer.under(norm)), layer.under(name)))
+            value = self._norm(value, layer.under("norm_out"))
+            yield value
+
+    def _norm(self, value: str, weights: Weights) -> str:
+        return self._graph.op("LayerNormalization", value, weights["weight"], weights["bias"])
+
+    def _linear(self, value: str, weight: Tensor, bias: Tensor, scale: float = 1) -> str:
+        return self._graph.linear(value, weight * scale, bias * scale if bias.any() else None)
+
+    def _subsample(self, mel: str) -> str:
+        graph, weights = self._graph, self._weights.under("subsampling")
+        channels = self._config["subsampling_conv_channels"]
+
+        def convolve(value: str, index: int, **attributes: Any) -> str:
+            layer = weights.under(f"layers.{index}")
+            return graph.op("Conv", value, layer["weight"], layer["bias"], **attributes)
+
+        halving = {"strides": [2, 2], "pads": [1, 1, 1, 1]}
+        value = graph.op("Relu", convolve(graph.op("Unsqueeze", mel, [0, 1]), 0, **halving))
+        for index in (2, 5):
+            value = graph.op("Relu", convolve(convolve(value, index, group=channels, **halving), index + 1))
+        weight, bias = weights.layer("linear")
+        # Channels come last in onnxruntime's own layout, so reorder the weights and not the activations.
+        inputs = weight.size // len(weight)
+        weight = weight.reshape(len(weight), channels, -1).transpose(0, 2, 1).reshape(-1, inputs)
+        value = graph.op("Reshape", graph.op("Transpose", value, perm=[0, 2, 3, 1]), [1, -1, inputs])
+        return self._linear(value, weight, bias, self._width**0.5 if self._config["scale_input"] else 1)
+
+    def _measure(self, value: str) -> None:
+        """Work out the bounds that every layer's attention slices by."""
+        graph = self._graph
+        frames = self._frames = graph.op("Shape", value, start=1, end=2)
+        self._keys_from = graph.op("Sub", [MAX_FRAMES], frames)
+        self._keys_to = graph.op("Add", [MAX_FRAMES], frames)
+        self._skewed = graph.op("Concat", [1, self._heads], frames, [-1], axis=0)
+
+    def _feed_forward(self, value: str, weights: Weights) -> str:
+        hidden = self._graph.op("QuickGelu", self._linear(value, *weights.layer("linear1")), alpha=1.0)
+        return self._linear(hidden, *weights.layer("linear2"), scale=0.5)
+
+    def _attend(self, value: str, weights: Weights) -> str:
+        graph = self._graph
+        scale = (self._width // self._heads) ** -0.5
+        (query, query_bias), *others = (weights.layer(f"{name}_proj") for name in "qkv")
+        parts = [(query * scale, (query_bias + weights["bias_u"].ravel()) * scale), *others]
+        joined = graph.linear(value, *(np.concatenate(tensors) for tensors in zip(*parts, strict=True)))
+        queries, keys, values = graph.split(joined, 3)
+        by_position = graph.op("Add", queries, (weights["bias_v"] - weights["bias_u"]).ravel() * scale)
+        bias = self._position_scores(by_position, weights["relative_k_proj.weight"])
+        mixed = graph.op("MultiHeadAttention", queries, keys, values, "", "", bias, num_heads=self._heads, scale=1.0)
+        return self._linear(mixed, *weights.layer("o_proj"))
+
+    def _position_scores(self, queries: str, projection: Tensor) -> str:
+        """Score each query against the distances from T down to 1 - T, then line these up with the T keys.
+
+        Dropping the first T scores of a head and reading the rest as rows of 2T - 1 shifts each row one further.
+        """
+        graph = self._graph
+        angles = np.outer(np.arange(MAX_FRAMES, -MAX_FRAMES, -1), 10_000 ** -np.linspace(0, 1, self._width // 2, False))
+        positions = np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(len(angles), -1).astype(np.float32)
+        table = (projection @ positions.T).reshape(self._heads, -1, len(angles))
+        keys = graph.op("Slice", table, self._keys_from, self._keys_to, [2])
+        heads = graph.op("Reshape", queries, [-1, self._heads, self._width // self._heads])
+        scores = graph.op("MatMul", graph.op("Transpose", heads, perm=[1, 0, 2]), keys)
+        flat = graph.op("Slice", graph.op("Reshape", scores, [self._heads, -1]), self._frames, [2**62], [1])
+        return graph.op("Slice", graph.op("Reshape", flat, self._skewed), [0], self._frames, [3])
+
+    def _convolve(self, value: str, weights: Weights) -> str:
+        graph, norm = self._graph, weights.under("norm")
+        signal, gate = graph.split(self._linear(value, *weights.layer("pointwise_conv1")), 2)
+        gated = graph.op("Mul", signal, graph.op("Sigmoid", gate))
+        kernel, bias = weights.layer("depthwise_conv")
+        gain = norm["weight"] / np.sqrt(norm["running_var"] + _BATCH_NORM_EPSILON)
+        reach = kernel.shape[1] // 2
+        # As an image one row high, the convolution gets onnxruntime's blocked kernel, which absorbs both transposes.
+        image = graph.op("Transpose", graph.op("Reshape", gated, [1, 1, -1, self._width]), perm=[0, 3, 1, 2])
+        image = graph.op(
+            "Conv",
+            image,
+            (kernel * gain[:, None])[:, None, None, :],
+            (bias - norm["running_mean"]) * gain + norm["bias"],
+            group=self._width,
+            pads=[0, reach, 0, reach],
+        )
+        value = graph.op("Reshape", graph.op("Transpose", image, perm=[0, 2, 3, 1]), [1, -1, self._width])
+        return self._linear(graph.op("QuickGelu", value, alpha=1.0), *weights.layer("pointwise_conv2"))

@@ -1,0 +1,95 @@
+"""The default engine: Silero VAD, log-mel features, and the two Parakeet models."""
+
+import json
+from pathlib import Path
+
+from agents.agent import Agent
+from gistline.engines.shared.cache import ensure
+from gistline.parallel import in_order
+from gistline.settings import thread_count
+from schemas.settings import Settings
+
+# Fitted to 5,700 words of real calls. `agents.decoding.parakeet.evidence` describes the measures.
+_BIAS = 1.8
+_WEIGHTS = {
+    "posterior": 2.8,
+    "first_margin": 0.16,
+    "first_sound": 0.08,
+    "sound": 0.13,
+    "punctuated": 0.73,
+    "ctc_posterior": 4,
+}
+
+
+def _build_detector(folder: Path) -> None:
+    from gistline.engines.shared.detector import build_detector
+
+    build_detector(folder)
+
+
+def _build_transducer(folder: Path) -> None:
+    from gistline.engines.parakeet.build import build_transducer
+
+    build_transducer(folder)
+
+
+def _build_ctc(folder: Path) -> None:
+    from gistline.engines.parakeet.build import build_ctc
+
+    build_ctc(folder)
+
+
+def _folders(settings: Settings) -> tuple[Path, Path]:
+    """The number after each name is the version of what is built."""
+    return (
+        ensure(settings, "parakeet-tdt-0.6b-v3.2", _build_transducer),
+        ensure(settings, "parakeet-ctc-0.6b.2", _build_ctc),
+    )
+
+
+def _detector_folder(settings: Settings) -> Path:
+    return ensure(settings, "silero-vad.1", _build_detector)
+
+
+def prepare(settings: Settings) -> None:
+    _detector_folder(settings)
+    _folders(settings)
+
+
+def chunking(settings: Settings) -> Agent:
+    from agents.chunking.agent import ChunkingAgent
+    from agents.chunking.detector import Silero
+    from gistline.engines.shared.runtime import load_network
+
+    folder = _detector_folder(settings)
+    return ChunkingAgent(Silero(*(load_network(folder / f"{name}.onnx") for name in Silero._fields)))
+
+
+def features(settings: Settings) -> Agent:
+    from agents.features.agent import FeaturesAgent
+    from agents.features.logmel import parakeet_arrays
+
+    return FeaturesAgent(parakeet_arrays)
+
+
+def decoding(settings: Settings) -> Agent:
+    from agents.decoding.agent import DecodingAgent
+    from agents.decoding.parakeet.ctc import Ctc
+    from agents.decoding.parakeet.pieces import Pieces
+    from agents.decoding.parakeet.recogniser import Parakeet
+    from agents.decoding.parakeet.transducer import Transducer
+    from gistline.engines.shared.runtime import load_network
+
+    tdt, ctc = _folders(settings)
+    tdt_pieces, ctc_pieces = (Pieces(json.loads((folder / "pieces.json").read_bytes())) for folder in (tdt, ctc))
+    graphs = [ctc / "encoder.onnx", *(tdt / f"{name}.onnx" for name in ("encoder", "predictor", "joint"))]
+    ctc_encoder, encoder, predictor, joint = in_order(load_network, graphs, thread_count(settings))
+    transducer = Transducer(encoder, predictor, joint, tdt_pieces)
+    return DecodingAgent(Parakeet(transducer, Ctc(ctc_encoder, ctc_pieces)))
+
+
+def confidence(settings: Settings) -> Agent:
+    from agents.confidence.agent import ConfidenceAgent
+    from agents.confidence.calibration import Calibration
+
+    return ConfidenceAgent(Calibration(_BIAS, _WEIGHTS))

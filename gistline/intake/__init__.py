@@ -1,1 +1,0 @@
-"""The ways in. Each turns what a source hands over into an `Arrival`, and gives it to `streams.intake`."""

@@ -1,0 +1,136 @@
+"""`gistline replay`, `record` and `play`. Each returns whether all went well."""
+
+import math
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, closing, nullcontext
+from pathlib import Path
+
+import click
+from msgspec import structs
+
+from gistline.replay import recording
+from gistline.replay.cli.options import Request
+from gistline.replay.cli.report import Report, tell_plan
+from gistline.replay.cli.wording import listed, several, tell_gaps
+from gistline.replay.outcome import Outcome
+from gistline.replay.reader import open_reader
+from gistline.replay.rerun import Rerun
+from gistline.replay.selection import Selection
+from gistline.replay.sending import Sending
+from gistline.replay.stores import agreed, present_profiles, service_ledger, stored_traffic
+from gistline.replay.traffic import Traffic
+from gistline.service import load_processors
+from gistline.settings import ledger_url, thread_count
+from gistline.terminal.options import print_json
+from gistline.terminal.progress import Progress
+from schemas.settings import Settings
+from streams.ledger.database import Database, is_missing
+from streams.runtime.kafka.flow import open_flow
+from streams.runtime.pool import Pool
+from streams.runtime.topics import STAGES
+
+Run = Callable[[Rerun, Callable[[Outcome], None]], Awaitable[None]]
+
+
+async def replay(settings: Settings, stage: str, selection: Selection, request: Request) -> bool:
+    async with stored_traffic(settings, stage, selection) as (traffic, ledger), AsyncExitStack() as stack:
+        run = await _here(settings, traffic, request, stack)
+        return await _see_through(run, traffic, None, ledger, settings, request)
+
+
+async def record(settings: Settings, stage: str, selection: Selection, path: Path, as_json: bool) -> bool:
+    async with stored_traffic(settings, stage, selection) as (traffic, _):
+        with Progress("Recording", traffic.total) as progress:
+            total = await recording.record(traffic, path, progress.advance)
+    done = f"Recorded {several(total, 'voicemail')} from {traffic.topic.name}. The file holds private speech and text."
+    lines = [done if total else "No stored voicemail matches.", *tell_gaps(traffic.gaps, traffic.topic.name)]
+    click.echo("\n".join(lines), err=as_json)
+    if as_json:
+        print_json({"topic": traffic.topic.name, "recorded": total, "left_out": traffic.gaps})
+    return total > 0
+
+
+async def play(settings: Settings, path: Path, speed: float | None, patience: float | None, request: Request) -> bool:
+    """With a `patience`, into the cluster that the settings name. With none, in this process."""
+    async with AsyncExitStack() as stack:
+        ledger = None
+        if patience or request.send or not is_missing(ledger_url(settings)):
+            ledger = await stack.enter_async_context(service_ledger(settings))
+        traffic = recording.Recording(path, ledger)
+        pace = f"over {traffic.seconds / speed:,.0f} s" if speed else "flat out"
+        where = f"the {settings.kafka.prefix} topics at {settings.kafka.brokers}" if patience else "this process"
+        click.echo(f"Playing {several(traffic.total, 'voicemail')} into {where}, {pace}.", err=True)
+        if traffic.damage:
+            click.echo(f"Only the start of {path} can be played: {traffic.damage}.", err=True)
+        if patience and ledger:
+            run = await _in_cluster(settings, ledger, patience, stack)
+        else:
+            run = await _here(settings, traffic, request, stack)
+        went_well = await _see_through(run, traffic, speed, ledger, settings, request)
+    if traffic.damage:
+        click.echo(f"Error: {path} was not played in full: {traffic.damage}.", err=True)
+    return went_well and not traffic.damage
+
+
+async def _here(settings: Settings, traffic: Traffic, request: Request, stack: AsyncExitStack) -> Run:
+    first = [traffic.topic in stage.inputs for stage in STAGES.values()].index(True)
+    stages = list(STAGES)[first:]
+    request.check_reach(stages[0])
+    pool = stack.enter_context(closing(Pool(thread_count(settings))))
+    # However long a voicemail's next piece takes to read, it is no reason to cut the voicemail short.
+    patient = structs.replace(settings, audio_timeout_seconds=math.inf)
+    consumers = await load_processors(patient, stages[:-1], pool, pool)
+    return lambda rerun, report: rerun.run_here(consumers, report)
+
+
+async def _in_cluster(settings: Settings, ledger: Database, patience: float, stack: AsyncExitStack) -> Run:
+    reader = await stack.enter_async_context(open_reader(settings, ledger))
+    flow = await stack.enter_async_context(open_flow(settings, ledger))
+    return lambda rerun, report: rerun.run_in_cluster(flow, reader, patience, report)
+
+
+async def _see_through(
+    run: Run, traffic: Traffic, speed: float | None, ledger: Database | None, settings: Settings, request: Request
+) -> bool:
+    rerun = Rerun(traffic, speed, request.profile(settings))
+    report, sending = Report(traffic, rerun.id, request.as_json), None
+    if request.send and ledger:
+        present = present_profiles(settings, request.changed)
+        recorded = isinstance(traffic, recording.Recording)
+        sending = Sending(ledger, settings, rerun.id, even_delivered=request.even_delivered, recorded=recorded)
+
+    def take(outcome: Outcome) -> None:
+        progress.advance()
+        with progress.aside() if report.shows(outcome) else nullcontext():
+            report.add(outcome)
+        if sending:
+            present(outcome.voicemail)  # If the directory is missing, say so now and not after hours of decoding.
+            sending.add(outcome)
+
+    try:
+        with Progress("Replaying", traffic.total) as progress:
+            await run(rerun, take)
+    except BaseException:
+        if report.verdicts:
+            click.echo(f"Stopped early, after {listed(report.verdicts)}. Nobody was texted.", err=True)
+        raise
+    report.conclude()
+    sent = await _send(sending, settings, request) if sending else Counter()
+    queued = sent["queued"] if sent else 0
+    told = f"Queued {several(queued, 'message')} in the outbox, for the running service to send."
+    click.echo(told if queued else "Nobody was texted.", err=request.as_json)
+    if sent and sent["withheld"]:
+        click.echo(f"Withheld by the hourly cap: {sent['withheld']:,}.", err=request.as_json)
+    if request.as_json:
+        print_json(report.totals() | {"queued": queued})
+    return bool(report.verdicts) and not report.verdicts["failed"] and sent is not None
+
+
+async def _send(sending: Sending, settings: Settings, request: Request) -> Counter[str] | None:
+    """None if the operator says no."""
+    plan = await sending.plan(present_profiles(settings, request.changed))
+    click.echo("\n".join(tell_plan(plan)), err=True)
+    if plan.messages and not agreed("Send them?", request.yes):
+        return None
+    return await sending.send(present_profiles(settings, request.changed))

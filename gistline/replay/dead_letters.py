@@ -1,0 +1,149 @@
+"""Finds dead letters, and sends their voicemails through again.
+
+The ledger notes every letter whose voicemail it knows, with or without a broker. The topic adds where the failed record
+lies, the letters of records too broken to name a voicemail, and those that the delivery stage has yet to read.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Collection
+from contextlib import suppress
+from typing import Literal
+
+import sqlalchemy as sa
+from aiokafka import TopicPartition
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gistline.replay.reader import Reader
+from gistline.replay.scratch import Scratch
+from gistline.replay.selection import CLOCK_SKEW_SECONDS, Selection
+from gistline.replay.traffic import TopicTraffic
+from schemas.dead_letter import DeadLetter
+from schemas.errors import BadInputError
+from schemas.record import Record
+from schemas.settings import Settings
+from schemas.voicemail import Voicemail
+from streams.ledger.database import Database, note
+from streams.ledger.entries import standing_of
+from streams.ledger.erasure import erased_among
+from streams.ledger.tables import audio, events, voicemails
+from streams.runtime.codec import decode
+from streams.runtime.topics import DEAD_LETTERS, STAGES
+from streams.runtime.transport import Outlet, Parcel
+
+Status = Literal["open", "retrying", "resolved"]
+_PAGE = 500
+
+
+class Case(Struct, frozen=True):
+    """A voicemail's latest dead letter, and what has happened since."""
+
+    letter: DeadLetter
+    status: Status
+    """`resolved`: its real text has been made."""
+    has_audio: bool
+
+
+async def find_cases(
+    ledger: Database, reader: Reader | None, selection: Selection, settings: Settings
+) -> AsyncIterator[Case]:
+    """Oldest first. Here the selection's times are those of the failures."""
+    horizon = time.time() - settings.retention_seconds
+    whose = replace(selection, since=horizon, until=None)
+    latest = Scratch(DeadLetter)
+
+    def keep(letter: DeadLetter) -> None:
+        known = latest.get(letter.key)
+        same = known and (known.stage, known.cause) == (letter.stage, letter.cause)
+        if selection.covers(letter.failed_at) and (not known or same or known.failed_at < letter.failed_at):
+            latest.put(letter.key, letter, letter.failed_at)
+
+    after = 0
+    while noted := await ledger.read(_noted, whose, after):
+        after = max(noted)
+        for letter in noted.values():
+            keep(letter)
+    if reader:
+        since, until = max(selection.since, horizon), selection.until or time.time()
+        async for records in reader.scan(DEAD_LETTERS, since - CLOCK_SKEW_SECONDS, until + CLOCK_SKEW_SECONDS):
+            for record in records:
+                with suppress(BadInputError):  # Delivery logs and counts these.
+                    letter = decode(DEAD_LETTERS, record.value or b"")
+                    voicemail = letter.voicemail or ((known := latest.get(letter.key)) and known.voicemail)
+                    nameless_fits = not whose.mailboxes and (not whose.ids or letter.key in whose.ids)
+                    if whose.holds(voicemail) if voicemail else nameless_fits:
+                        keep(replace(letter, voicemail=voicemail))
+    for letters in latest.batches():
+        for case in await ledger.read(_cases, letters):
+            yield case
+
+
+async def failed_record(reader: Reader, letter: DeadLetter) -> Record | str:
+    """The record that the stage gave up on, or why it cannot be shown."""
+    name, *place = letter.origin.rsplit("/", 2)
+    topic = STAGES[letter.stage].inputs[0] if letter.stage in STAGES else None
+    if not (topic and len(place) == 2 and all(map(str.isdecimal, place))):
+        return "no one record is at fault"
+    if not (stored := await reader.record_at(TopicPartition(name, int(place[0])), int(place[1]))):
+        return "retention has removed it"
+    try:
+        record: Record = decode(topic, stored.value or b"")
+    except BadInputError:
+        return f"{len(stored.value or b''):,} bytes that are not a record of the {topic.name} topic"
+    # A letter with no envelope has escaped the check for erasure.
+    return record if letter.voicemail else "its voicemail is not in the ledger"
+
+
+async def resubmit(ledger: Database, ids: Collection[str]) -> list[str]:
+    """Make these voicemails due, so that a running service's sweeper publishes their stored audio again."""
+
+    def make_due(connection: sa.Connection) -> list[str]:
+        owed = sa.update(voicemails).where(voicemails.c.id.in_(ids), voicemails.c.transcribed_at.is_(None))
+        update = owed.values(due_at=time.time(), published=False, resubmissions=0).returning(voicemails.c.id)
+        due = list(connection.execute(update).scalars())
+        note(connection, [(id_, "retried", "from its stored audio") for id_ in due])
+        return due
+
+    return await ledger.run(make_due)
+
+
+async def republish(
+    ledger: Database, reader: Reader, outlet: Outlet, letters: Collection[DeadLetter], settings: Settings
+) -> list[str]:
+    """For voicemails with no stored audio: write what the failed stage read to its topic again. Return those found."""
+    by_stage, found = defaultdict(set), []
+    for letter in letters:
+        by_stage[letter.stage].add(letter.key)
+    for name in by_stage.keys() & STAGES.keys():
+        topic, selection = STAGES[name].inputs[0], Selection(ids=frozenset(by_stage[name]))
+        async for arrivals in (await TopicTraffic.find(reader, ledger, topic, selection, settings)).arrivals():
+            await outlet.send_all([Parcel.of(topic, arrival.record) for arrival in arrivals])
+            found += [arrival.record.voicemail.id for arrival in arrivals if arrival.ends]
+    return found
+
+
+def _noted(connection: sa.Connection, whose: Selection, after: int) -> dict[int, DeadLetter]:
+    query = sa.select(voicemails, events.c.id.label("number"), events.c.at, events.c.detail).join(events)
+    query = query.where(events.c.event == "dead_letter", events.c.id > after, *whose.conditions())
+    letters = {}
+    for row in connection.execute(query.order_by(events.c.id).limit(_PAGE)):
+        stage, _, cause = row.detail.partition(": ")
+        voicemail = standing_of(row).voicemail
+        letters[row.number] = DeadLetter(key=row.id, voicemail=voicemail, stage=stage, cause=cause, failed_at=row.at)
+    return letters
+
+
+def _cases(connection: sa.Connection, letters: list[DeadLetter]) -> list[Case]:
+    stored = sa.exists().where(audio.c.voicemail == voicemails.c.id).label("stored")
+    keys = [letter.key.replace("\0", "") for letter in letters]  # PostgreSQL's text cannot hold it.
+    rows = {row.id: row for row in connection.execute(sa.select(voicemails, stored).where(voicemails.c.id.in_(keys)))}
+    named: list[Voicemail] = [letter.voicemail for letter in letters if letter.voicemail]
+    erased, cases = erased_among(connection, named), []
+    for letter in letters:
+        if row := rows.get(letter.key):
+            status: Status = "resolved" if row.transcribed_at else "retrying" if row.due_at and row.result else "open"
+            cases.append(Case(replace(letter, voicemail=standing_of(row).voicemail), status, bool(row.stored)))
+        elif letter.key not in erased:
+            cases.append(Case(letter, "open", has_audio=False))
+    return cases

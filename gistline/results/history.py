@@ -1,0 +1,61 @@
+"""One voicemail's story, from the ledger."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from gistline.results.record import result_in_ledger
+from gistline.settings import ledger_url, run_ledger_url
+from schemas.errors import GistlineError, SettingsError
+from schemas.settings import Settings
+from streams.delivery.outbox.reports import parts_of
+from streams.ledger.database import is_missing
+from streams.ledger.entries import standings, story
+from streams.ledger.migrations import open_ledger
+from streams.ledger.tables import voicemails
+
+Story = dict[str, Any]
+
+
+def read_story(settings: Settings, start: str) -> Story:
+    """The result record with `events` and `parts`, from the service's ledger or from that of `gistline run`."""
+    if not re.fullmatch(r"[0-9A-Za-z-]{4,64}", start):
+        raise SettingsError("An id is letters and digits. Give at least its first four.")
+    for url in (ledger_url(settings), run_ledger_url(settings)):
+        if not is_missing(url):
+            with closing(open_ledger(url)) as ledger:
+                if found := ledger.call(_read, start):
+                    return found
+    raise GistlineError(f"The ledger has no voicemail {start}. Entries expire after {settings.retention_days:g} days.")
+
+
+def tell(found: Story) -> Iterator[str]:
+    """Lines for a person. They hold no text or number, so they can be pasted into a ticket."""
+    reason = f" ({found['delivery_reason']})" if "delivery_reason" in found else ""
+    yield f"{found['voicemail_id']}: {found['delivery']}{reason}"
+    for event in found["events"]:
+        yield f"  {_time(event['at'])}  {event['event'].replace('_', ' ')}  {event['detail']}".rstrip()
+    for part in found["parts"]:
+        facts = [f"{part['state']} since {_time(part['changed_at'])}", f"attempts: {part['attempts']}"]
+        facts += [f"{name}: {part[name]}" for name in ("route", "smsc_id", "error") if part[name]]
+        yield f"  {part['kind']}, part {part['position']}: {', '.join(facts)}"
+
+
+def _read(connection: sa.Connection, start: str) -> Story | None:
+    following = sa.select(voicemails.c.id).where(voicemails.c.id >= start).order_by(voicemails.c.id).limit(2)
+    ids = [id_ for id_ in connection.execute(following).scalars() if id_.startswith(start)]
+    if not ids:
+        return None
+    if len(ids) > 1 and ids[0] != start:
+        raise SettingsError(f"Several voicemails' ids begin with {start}. Give more of the id.")
+    history = {"events": story(connection, ids[0]), "parts": parts_of(connection, ids[0])}
+    return result_in_ledger(standings(connection, ids)[ids[0]]) | dict(msgspec.to_builtins(history))
+
+
+def _time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds).astimezone().isoformat(" ", "milliseconds")

@@ -1,0 +1,168 @@
+"""The subscriber directory: which mobile number, and which profile, each mailbox has."""
+
+import functools
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gistline.sources.arrival import Arrival
+from gistline.tabular import cells
+from gistline.tabular.rows import Row, read_rows
+from schemas.addresses import mailbox_name
+from schemas.errors import BadInputError, SettingsError
+from schemas.profile import Profile, listed
+from schemas.settings import Settings
+from schemas.voicemail import Voicemail
+
+T = TypeVar("T")
+
+COLUMNS = ("mailbox", "context", "mobile", *cells.PROFILE_READERS)
+_SPELLINGS = {column.replace("_", ""): column for column in COLUMNS} | {
+    **dict.fromkeys(["mobilenumber", "mobilephone", "msisdn", "cell", "cellphone"], "mobile"),
+    "tz": "time_zone",
+    "optedout": "opt_out",
+    "priority": "priorities",
+    "category": "categories",
+}
+_IF_NO_MOBILE = ("number", "phone", "phone_number", "to")
+_NOT_SLIPS = ("contact", "comment", "comments", "mail")
+
+
+class Subscriber(Struct, frozen=True, gc=False):
+    number: str
+    profile: Profile
+
+
+class Directory:
+    def __init__(self, subscribers: dict[str, Subscriber] | None = None, ignored_columns: Iterable[str] = ()) -> None:
+        self.subscribers = subscribers or {}
+        self.ignored_columns = sorted(ignored_columns)
+        suffixes = {name.partition("@")[2] for name in self.subscribers}
+        self._contexts = [suffix for suffix in suffixes if "." not in suffix]  # The others end mail addresses.
+
+    def find(self, mailbox: str) -> Subscriber | None:
+        return self.subscribers.get(mailbox_name(mailbox))
+
+    def address(self, arrival: Arrival) -> Voicemail | None:
+        """The envelope for the mailbox's subscriber, if there is one."""
+        if not (found := self.find(arrival.mailbox)):
+            return None
+        return arrival.envelope(found.number, found.profile, f"mailbox {mailbox_name(arrival.mailbox)}")
+
+    def present_profile(self, voicemail: Voicemail) -> Profile | None:
+        """What an earlier voicemail's subscriber wants now. None if its mailbox is gone or has another number."""
+        if not (self.subscribers and voicemail.mailbox):
+            return voicemail.profile
+        return self._profile_of(voicemail.mailbox, voicemail.recipient)
+
+    def has_opted_out(self, mailbox: str, number: str) -> bool:
+        profile = self._profile_of(mailbox, number)
+        return profile is not None and profile.opt_out
+
+    def _profile_of(self, mailbox: str, number: str) -> Profile | None:
+        found = self.find(mailbox)
+        return found.profile if found and found.number == number else None
+
+    def mailboxes_for(self, addresses: list[str], mailbox: str) -> list[str]:
+        """Whom a mail is for: its addresses that are listed, or else the mailbox that it names.
+
+        Asterisk's mail names no context. Where there are several, its mailbox could be another tenant's.
+        """
+        if known := [address for address in addresses if self.find(address)]:
+            return known
+        if not mailbox or "@" in mailbox:
+            return [mailbox or next(iter(addresses), "")]
+        return [f"{mailbox}@{'?' if len(self._contexts) > 1 else ''.join(self._contexts) or 'default'}"]
+
+
+def load_directory(settings: Settings) -> Directory:
+    """The directory that the settings name, or an empty one. `SettingsError` names the row or setting at fault."""
+    if (wanted := listed(settings.profile.categories)) and not wanted <= (known := _categories_of(settings)):
+        raise SettingsError(f"Setting profile.categories is wrong: it must be among {', '.join(sorted(known))}.")
+    if not settings.intake.directory:
+        return Directory()
+    path = Path(settings.intake.directory).expanduser()
+    try:
+        return _Reader(path, settings).read()
+    except BadInputError as error:
+        raise SettingsError(str(error)) from None
+    except OSError as error:
+        raise SettingsError(f"Cannot read the directory {path}: {error.strerror}.") from None
+
+
+class _Reader:
+    """Subscribers with the same choices share one profile, which is read once."""
+
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self._path, self._settings = path, settings
+        self._ignored: set[str] = set()
+        self._columns = functools.cache(self._find_columns)
+        self._profile = functools.cache(self._read_profile)
+
+    def read(self) -> Directory:
+        subscribers: dict[str, Subscriber] = {}
+        for line, row in read_rows(self._path, "mailbox"):
+            try:
+                name, subscriber = self._read_row(row)
+                if subscribers.setdefault(name, subscriber) != subscriber:
+                    raise BadInputError("an earlier row has the same mailbox")
+            except BadInputError as error:
+                raise BadInputError(f"{self._path}, line {line}: {error}.") from None
+        if not subscribers:
+            raise BadInputError(f"{self._path} lists nobody.")
+        return Directory(subscribers, self._ignored)
+
+    def _read_row(self, row: Row) -> tuple[str, Subscriber]:
+        values = {column: text for column, name in self._columns(tuple(row)) if (text := cells.text_of(row[name]))}
+        mailbox, context, mobile = values.pop("mailbox", ""), values.pop("context", ""), values.pop("mobile", "")
+        if not (mailbox and mobile):
+            raise BadInputError(f"`{'mobile' if mailbox else 'mailbox'}` is missing. Fill it in, or remove the row")
+        mailbox = _named("mailbox", cells.digits, mailbox)
+        profile = self._profile(tuple(values.items()))
+        number = _named("mobile", cells.international, mobile, profile.region)
+        name = mailbox_name(f"{mailbox}@{context}" if context and "@" not in mailbox else mailbox)
+        return name, Subscriber(number, profile)
+
+    def _find_columns(self, names: tuple[str, ...]) -> list[tuple[str, str]]:
+        """Our columns, each with the file's name for it. A slip must not pass for a column that is none of ours."""
+        found: dict[str, str] = {}
+        for name in names:
+            letters = "".join(filter(str.isalpha, name))
+            if column := _SPELLINGS.get(letters):
+                if found.setdefault(column, name) != name:
+                    raise BadInputError(f"more than one column means `{column}`")
+            elif letters not in _NOT_SLIPS and (near := get_close_matches(letters, _SPELLINGS, 1, 0.8)):
+                raise BadInputError(f"there is no column `{name}`. Rename it: is it `{_SPELLINGS[near[0]]}`?")
+        if "mobile" not in found and len(others := [name for name in names if name in _IF_NO_MOBILE]) == 1:
+            found["mobile"] = others[0]
+        self._ignored |= set(names) - {"", *found.values()}
+        return list(found.items())
+
+    def _read_profile(self, choices: tuple[tuple[str, str], ...]) -> Profile:
+        changes = {column: _named(column, cells.PROFILE_READERS[column], text) for column, text in choices}
+        profile = replace(self._settings.profile, **changes)
+        if changes.get("categories") and not listed(profile.categories) <= self._categories:
+            raise BadInputError(f"`categories` must be among {', '.join(sorted(self._categories))}")
+        return profile
+
+    @functools.cached_property
+    def _categories(self) -> set[str]:
+        return _categories_of(self._settings)
+
+
+def _categories_of(settings: Settings) -> set[str]:
+    from gistline.engines.text.categoriser import SHIPPED, load_categoriser
+
+    folder = Path(settings.category.model or SHIPPED).expanduser()
+    return {label.lower() for label in load_categoriser(folder).category.classes}
+
+
+def _named(column: str, read: Callable[..., T], *arguments: str) -> T:
+    try:
+        return read(*arguments)
+    except BadInputError as error:
+        raise BadInputError(f"`{column}` {error}") from None

@@ -1,0 +1,82 @@
+"""The console's page and the requests that it makes. The listener's guard decides who may ask."""
+
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import msgspec
+from aiohttp import web
+
+from gistline.service import Service
+from gistline.web.console.pipeline import read_pipeline
+from gistline.web.console.previews import MOST_AT_ONCE, Trials
+from gistline.web.console.views import list_dead_letters, list_voicemails, read_voicemail
+from gistline.web.guard import RETRY_SOON
+from gistline.web.monitoring import json_response, watcher_of
+from gistline.web.upload import read_upload
+from schemas.errors import BadInputError
+from streams.ledger.search import Place
+from streams.ledger.tables import State
+
+T = TypeVar("T")
+STATIC = Path(__file__).with_name("static")
+
+
+class _VoicemailsWanted(msgspec.Struct):
+    query: Annotated[str, msgspec.Meta(max_length=200)] = ""
+    states: set[State] = set()
+    before: Place | None = None
+
+
+class _DeadLettersWanted(msgspec.Struct):
+    before: Annotated[int, msgspec.Meta(ge=1, le=2**62)] | None = None
+
+
+def mount(app: web.Application, service: Service) -> None:
+    watcher, ledger = watcher_of(app, service), service.ledger
+    trials = Trials(service, watcher)
+
+    async def page(_: web.Request) -> web.FileResponse:
+        return web.FileResponse(STATIC / "index.html")
+
+    async def pipeline(_: web.Request) -> web.Response:
+        return json_response(await read_pipeline(service, watcher))
+
+    async def voicemails(request: web.Request) -> web.Response:
+        wanted = await _body(request, _VoicemailsWanted)
+        return json_response(await ledger.read(list_voicemails, wanted.query, wanted.states, wanted.before))
+
+    async def dead_letters(request: web.Request) -> web.Response:
+        return json_response(await ledger.read(list_dead_letters, (await _body(request, _DeadLettersWanted)).before))
+
+    async def voicemail(request: web.Request) -> web.Response:
+        id_ = request.match_info["id"]
+        trial = trials.get(id_)
+        if view := trial.view() if trial else await ledger.read(read_voicemail, id_):
+            return json_response(view)
+        raise web.HTTPNotFound(text="no such voicemail: it may have expired, or been erased")
+
+    async def dropped(_: web.Request) -> web.Response:
+        return json_response({"rows": trials.rows(), "next": None})
+
+    async def drop(request: web.Request) -> web.Response:
+        if trials.full:
+            raise web.HTTPTooManyRequests(text=f"{MOST_AT_ONCE} files are on their way already", headers=RETRY_SOON)
+        return json_response({"id": await trials.start(read_upload(request))}, 202)
+
+    app.on_shutdown.append(lambda _: trials.aclose())
+    app.router.add_get("/", page)
+    app.router.add_static("/console/static", STATIC)
+    app.router.add_get("/console/pipeline", pipeline)
+    # Lists are asked for by POST, to keep what was searched for out of a proxy's log.
+    app.router.add_post("/console/voicemails", voicemails)
+    app.router.add_post("/console/dead-letters", dead_letters)
+    app.router.add_post("/console/dropped", dropped)
+    app.router.add_get("/console/voicemails/{id:[0-9A-Za-z-]{1,64}}", voicemail)
+    app.router.add_post("/console/drop", drop)
+
+
+async def _body(request: web.Request, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(await request.read(), type=kind)
+    except (ValueError, RecursionError) as error:
+        raise BadInputError(f"the request is wrong: {error}") from None

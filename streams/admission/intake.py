@@ -1,0 +1,173 @@
+"""The one door into the flow. A voicemail is accepted when the ledger holds its audio; only then is it published."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+import sqlalchemy as sa
+from msgspec.structs import replace
+
+from agents.chunking.audio import probe
+from schemas.audio import Audio
+from schemas.errors import BadInputError
+from schemas.settings import Settings
+from schemas.sms import LATE_AFTER_SECONDS
+from schemas.voicemail import Voicemail
+from streams.admission.live_call import LiveCall
+from streams.ledger.database import Database, count, note
+from streams.ledger.entries import PIECE_BYTES, PUBLISH_SECONDS, Admission, Standing, open_entries, standings
+from streams.ledger.tables import State, audio, voicemails
+from streams.runtime.codec import encode
+from streams.runtime.topics import AUDIO
+from streams.runtime.transport import Outlet, Parcel, dead_letter
+
+LONGEST_SHORT_SECONDS = 120
+MOST_UNPUBLISHED_BYTES = 64_000_000
+MOST_UNPUBLISHED = 256
+
+Spawn = Callable[[Coroutine[Any, Any, None]], object]
+
+
+class Intake:
+    """Publishing goes on in tasks that `spawn` starts, so that a slow or absent broker does not delay "accepted"."""
+
+    def __init__(self, ledger: Database, outlet: Outlet, settings: Settings, spawn: Spawn) -> None:
+        self._ledger, self._outlet, self._settings, self._spawn = ledger, outlet, settings, spawn
+        self._unpublished: dict[str, int] = {}
+        self._published = asyncio.Event()
+
+    async def accept(self, voicemail: Voicemail, data: bytes, extension: str) -> Admission:
+        """Take a recording. Raises BadInputError if it is not usable audio, and LedgerUnavailableError."""
+        duration = await asyncio.to_thread(probe, data, extension)
+        late = voicemail.accepted_at - voicemail.called_at > LATE_AFTER_SECONDS
+        bulk = voicemail.lane == "bulk" or late or duration > LONGEST_SHORT_SECONDS
+        voicemail = replace(voicemail, stored=True, lane="bulk" if bulk else "short")
+        pieces = audio_pieces(voicemail, data, extension)
+        admission = await self._ledger.run(self._store, voicemail, pieces, duration)
+        if admission is Admission.ACCEPTED:
+            self._publish(voicemail.id, [Parcel(AUDIO, voicemail.lane, voicemail.id, piece) for piece in pieces])
+        return admission
+
+    async def accept_or_notify(self, voicemail: Voicemail, data: bytes, extension: str) -> Admission:
+        """For a source that cannot be told to send it again: unusable audio ends in a plain notice."""
+        try:
+            return await self.accept(voicemail, data, extension)
+        except BadInputError as error:
+            return await self.notify(voicemail, str(error))
+
+    async def notify(self, voicemail: Voicemail, cause: str) -> Admission:
+        """Take a voicemail whose audio cannot be had. Its subscriber gets a plain notice."""
+        admission = await self._ledger.run(self._store, voicemail, [], 0)
+        if admission is Admission.ACCEPTED:
+            self._publish(voicemail.id, [dead_letter("intake", voicemail.id, voicemail, cause)])
+        return admission
+
+    async def withhold(self, voicemail: Voicemail, reason: str) -> Admission:
+        """Record and count a voicemail that nobody is to be texted about. `reason` is a short code."""
+
+        def record(connection: sa.Connection) -> Admission:
+            admission = open_entries(connection, [voicemail], self._settings.retention_seconds)[voicemail.id]
+            if admission is Admission.ACCEPTED:
+                _update(connection, voicemail.id, state=State.WITHHELD, reason=reason)
+                note(connection, [(voicemail.id, "withheld", reason)])
+                count(connection, {f"withheld_{reason}": 1})
+            return admission
+
+        return await self._ledger.run(record)
+
+    async def answer(self, voicemail: Voicemail, rate: int) -> LiveCall | None:
+        """Open a call whose samples will come as they are spoken. None if the ledger knows or refuses it."""
+        voicemail = replace(voicemail, lane="live")
+        if await self._ledger.run(self._store, voicemail, [], 0) is not Admission.ACCEPTED:
+            return None
+        call = LiveCall(voicemail, rate, self._ledger, self._outlet)
+        self._spawn(self._follow(call))
+        return call
+
+    async def resubmit(self, id_: str) -> bool:
+        """Publish a voicemail's stored audio again, unless that is under way. Return whether the ledger holds any.
+
+        One that has neither audio nor a result gets a plain notice.
+        """
+        standing, pieces = await self._ledger.insist(_stored_audio, id_)
+        if standing is None or id_ in self._unpublished:
+            return bool(pieces)
+        if pieces:
+            self._publish(id_, [Parcel(AUDIO, standing.voicemail.lane, id_, piece) for piece in pieces])
+        elif standing.state is State.ACCEPTED:
+            self._publish(id_, [dead_letter("intake", id_, standing.voicemail, "no usable audio was stored")])
+        return bool(pieces)
+
+    @property
+    def publishing(self) -> list[str]:
+        """The voicemails that wait for the audio topic to take them."""
+        return list(self._unpublished)
+
+    @property
+    def full(self) -> bool:
+        """Too much waits to be published: sources should wait for `room`, or turn voicemails away."""
+        return len(self._unpublished) >= MOST_UNPUBLISHED or sum(self._unpublished.values()) >= MOST_UNPUBLISHED_BYTES
+
+    async def room(self) -> None:
+        while self.full:
+            await self._next_published()
+
+    async def flush(self) -> None:
+        """Wait until the audio topic has all that was accepted."""
+        while self._unpublished:
+            await self._next_published()
+
+    async def _next_published(self) -> None:
+        self._published.clear()
+        await self._published.wait()
+
+    def _store(
+        self, connection: sa.Connection, voicemail: Voicemail, pieces: list[bytes], duration: float
+    ) -> Admission:
+        admission = open_entries(connection, [voicemail], self._settings.retention_seconds)[voicemail.id]
+        if admission is Admission.ACCEPTED:
+            _update(connection, voicemail.id, duration=duration, due_at=time.time() + PUBLISH_SECONDS)
+            for position, piece in enumerate(pieces):
+                connection.execute(sa.insert(audio), {"voicemail": voicemail.id, "position": position, "record": piece})
+            note(connection, [(voicemail.id, "accepted", f"{voicemail.lane} lane")])
+        elif admission is Admission.DUPLICATE:
+            count(connection, {"refused_duplicate": 1})
+        return admission
+
+    def _publish(self, id_: str, parcels: list[Parcel]) -> None:
+        async def publish() -> None:
+            await self._outlet.send_all(parcels)
+            await self._ledger.insist(self._mark_published, id_)
+            self._unpublished.pop(id_, None)
+            self._published.set()
+
+        self._unpublished[id_] = sum(len(parcel.value) for parcel in parcels)
+        self._spawn(publish())
+
+    async def _follow(self, call: LiveCall) -> None:
+        await call.run()
+        await self._ledger.insist(self._mark_published, call.voicemail.id)
+
+    def _mark_published(self, connection: sa.Connection, id_: str) -> None:
+        due_at = time.time() + self._settings.ledger.deadline_seconds
+        unfinished = sa.update(voicemails).where(voicemails.c.id == id_, voicemails.c.due_at.is_not(None))
+        connection.execute(unfinished.values(published=True, due_at=due_at))
+
+
+def audio_pieces(voicemail: Voicemail, data: bytes, extension: str) -> list[bytes]:
+    """A recording as records of the audio topic."""
+    cuts = [data[start : start + PIECE_BYTES] for start in range(0, len(data), PIECE_BYTES)]
+    return [
+        encode(Audio(voicemail=voicemail, index=index, data=cut, last=index == len(cuts) - 1, extension=extension))
+        for index, cut in enumerate(cuts)
+    ]
+
+
+def _update(connection: sa.Connection, id_: str, **values: object) -> None:
+    connection.execute(sa.update(voicemails).where(voicemails.c.id == id_), values)
+
+
+def _stored_audio(connection: sa.Connection, id_: str) -> tuple[Standing | None, list[bytes]]:
+    query = sa.select(audio.c.record).where(audio.c.voicemail == id_).order_by(audio.c.position)
+    return standings(connection, [id_]).get(id_), list(connection.execute(query).scalars())

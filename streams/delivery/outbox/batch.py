@@ -1,0 +1,145 @@
+"""Loads messages, and writes back what has changed in them, in a few statements however many they are."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+import sqlalchemy as sa
+from msgspec.structs import astuple
+
+from streams.delivery.outbox.message import Message, Part
+from streams.delivery.policy import OPTED_OUT
+from streams.ledger.database import count, note
+from streams.ledger.outbox_tables import PartState, messages, parts
+from streams.ledger.tables import State, voicemails
+
+T = TypeVar("T")
+OVER_CAP = "hourly_cap"
+
+_MESSAGE_FIELDS = [name for name in Message.__struct_fields__ if name in messages.c]
+_PART_FIELDS = Part.__struct_fields__
+_MESSAGE_CHANGES = ("state", "overtaken", "late_text", "encoding", "taken_at")
+_PART_CHANGES = [name for name in _PART_FIELDS if name not in ("id", "position", "priority", "text", "user_reference")]
+_REASONS = {State.FAILED: "undeliverable", State.EXPIRED: "validity_ended"}
+
+_LOAD = (
+    sa.select(*(messages.c[name] for name in _MESSAGE_FIELDS), *(parts.c[name] for name in _PART_FIELDS))
+    .select_from(messages.join(parts).join(voicemails))
+    .where(messages.c.id.in_(sa.bindparam("ids", expanding=True)))
+    .order_by(messages.c.id, parts.c.position)
+    .with_for_update(read=True, key_share=True, of=voicemails)  # So that it is not erased half way through.
+)
+_ADD_MESSAGES = sa.insert(messages).returning(messages.c.voicemail, messages.c.id)
+_UPDATE_MESSAGE = sa.update(messages).where(messages.c.id == sa.bindparam("row"))
+_UPDATE_PART = sa.update(parts).where(parts.c.id == sa.bindparam("row"))
+_UPDATE_VOICEMAIL = sa.update(voicemails).where(voicemails.c.id == sa.bindparam("row"))
+
+
+def slices(values: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
+    """Runs short enough for an IN list."""
+    listed = list(values)
+    return (listed[start : start + size] for start in range(0, len(listed), size))
+
+
+class Batch:
+    """The messages that one transaction works on. The caller holds `lock_outbox`, and ends with `finish`."""
+
+    def __init__(self, connection: sa.Connection, now: float) -> None:
+        self.connection, self.now = connection, now
+        self.counts: Counter[str] = Counter()
+        self._messages: dict[int, Message] = {}
+        self._stored_messages: dict[int, dict[str, Any]] = {}
+        self._stored_parts: dict[int, tuple[Any, ...]] = {}
+        self._standing: dict[str, tuple[State, str | None]] = {}
+        self._story: list[tuple[str, str, str]] = []
+
+    def load(self, ids: Iterable[int]) -> list[Message]:
+        """These messages, once each and in this order, less any that have been erased."""
+        wanted = dict.fromkeys(ids)
+        for some in slices(wanted.keys() - self._messages.keys()):
+            for row in self.connection.execute(_LOAD, {"ids": some}).all():
+                if (message := self._messages.get(row[0])) is None:
+                    message = msgspec.convert(dict(zip(_MESSAGE_FIELDS, row, strict=False)), Message)
+                    self._messages[message.id] = message
+                    self._stored_messages[message.id] = _pick(message, _MESSAGE_CHANGES)
+                part = msgspec.convert(dict(zip(_PART_FIELDS, row[len(_MESSAGE_FIELDS) :], strict=True)), Part)
+                message.parts.append(part)
+                self._stored_parts[part.id] = astuple(part)
+        return [self._messages[id_] for id_ in wanted if id_ in self._messages]
+
+    def add(self, new: list[Message]) -> None:
+        """Store new messages, at most one for each voicemail."""
+        if not new:
+            return
+        added = self.connection.execute(_ADD_MESSAGES, [_pick(message, _MESSAGE_FIELDS[1:]) for message in new])
+        ids = {row.voicemail: row.id for row in added}
+        rows = []
+        for message in new:
+            message.id = ids[message.voicemail]
+            rows += [_pick(part, _PART_FIELDS[1:]) | {"message": message.id} for part in message.parts]
+            reason = OVER_CAP if message.state is State.WITHHELD else None
+            if not message.overtaken:
+                self._standing[message.voicemail] = message.state, reason
+            self._story.append((message.voicemail, message.state, reason or message.kind))
+            self.counts[f"withheld_{OVER_CAP}"] += bool(reason)
+        if rows:
+            self.connection.execute(sa.insert(parts), rows)
+
+    def replace_parts(self, message: Message) -> None:
+        """Store the parts of a message that has been cut afresh."""
+        self.connection.execute(sa.delete(parts).where(parts.c.message == message.id))
+        for part in message.parts:
+            row = _pick(part, _PART_FIELDS[1:]) | {"message": message.id}
+            part.id = self.connection.execute(sa.insert(parts).returning(parts.c.id), row).scalar_one()
+            self._stored_parts[part.id] = astuple(part)
+
+    def save_parts(self) -> None:
+        """Let later queries see the changes so far."""
+        rows = []
+        for message in self._messages.values():
+            for part in message.parts:
+                if (values := astuple(part)) != self._stored_parts[part.id]:
+                    self._stored_parts[part.id] = values
+                    rows.append(_pick(part, _PART_CHANGES) | {"row": part.id})
+        self._update(_UPDATE_PART, rows)
+
+    def finish(self) -> list[tuple[str, State]]:
+        """Save everything, with the voicemails' states and stories. Returns the voicemails whose state changed."""
+        self.save_parts()
+        rows = []
+        for message in self._messages.values():
+            self._story += [(message.voicemail, event, detail) for event, detail in message.events]
+            if (outcome := message.outcome()) is not message.state:
+                self._settle(message, outcome)
+            if (values := _pick(message, _MESSAGE_CHANGES)) != self._stored_messages[message.id]:
+                rows.append(values | {"row": message.id})
+        self._update(_UPDATE_MESSAGE, rows)
+        standing = sorted(self._standing.items())
+        self._update(_UPDATE_VOICEMAIL, [{"row": id_, "state": state, "reason": why} for id_, (state, why) in standing])
+        note(self.connection, self._story)
+        count(self.connection, self.counts)
+        return [(id_, state) for id_, (state, _) in standing]
+
+    def _settle(self, message: Message, outcome: State) -> None:
+        message.state = outcome
+        if outcome is State.WITHHELD and message.overtaken:
+            self._story.append((message.voicemail, "overtaken", message.kind))
+            return
+        if outcome is State.WITHHELD:
+            self._story.append((message.voicemail, outcome, OPTED_OUT))
+            self._standing[message.voicemail] = outcome, OPTED_OUT
+            self.counts[f"withheld_{OPTED_OUT}"] += 1
+            return
+        errors = (part.error for part in message.parts if part.state in (PartState.FAILED, PartState.EXPIRED))
+        self._story.append((message.voicemail, outcome, next(filter(None, errors), message.kind)))
+        if not message.overtaken:
+            self._standing[message.voicemail] = outcome, _REASONS.get(outcome)
+
+    def _update(self, statement: sa.Update, rows: list[dict[str, Any]]) -> None:
+        if rows:
+            self.connection.execute(statement, rows)
+
+
+def _pick(source: Message | Part, names: Sequence[str]) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in names}

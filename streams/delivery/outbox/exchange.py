@@ -1,0 +1,148 @@
+"""A sender's one transaction: record what it has heard, run out timers, and lease what it will send next."""
+
+import time
+
+import sqlalchemy as sa
+from msgspec import Struct
+
+from schemas.settings.delivery import DeliverySettings
+from streams.delivery.outbox.batch import Batch
+from streams.delivery.outbox.matching import apply_receipts
+from streams.delivery.outbox.message import LEASE_SECONDS, Answer, Message, Part, Verdict
+from streams.delivery.smpp.receipts import Receipt
+from streams.ledger.outbox_tables import PartState, lock_outbox, messages, parts
+from streams.ledger.tables import State
+
+_MOST_TIMERS = 500
+_COUNTERS = {
+    Verdict.ACCEPTED: "parts_submitted",
+    Verdict.SENT: "parts_submitted",
+    Verdict.THROTTLED: "parts_throttled",
+    Verdict.DEFERRED: "parts_deferred",
+    Verdict.REJECTED: "parts_rejected",
+}
+
+_expiry = sa.select(messages.c.expires_at).where(messages.c.id == parts.c.message).scalar_subquery()
+_DUE = (
+    sa.select(parts.c.message)
+    .where(parts.c.due_at <= sa.bindparam("now"))
+    .where(
+        (parts.c.state != PartState.UNKNOWN)
+        | sa.bindparam("listening", type_=sa.Boolean)
+        | (_expiry <= sa.bindparam("now"))
+    )
+    .order_by(parts.c.due_at)
+    .limit(_MOST_TIMERS)
+)
+_READY = (
+    sa.select(parts.c.message)
+    .where(parts.c.state == PartState.READY)
+    .order_by(parts.c.priority, parts.c.message)
+    .limit(sa.bindparam("room"))
+)
+_ANY_WORK = sa.select(_DUE.limit(1).scalar_subquery(), _READY.scalar_subquery())
+
+
+class Submission(Struct, frozen=True, eq=False):
+    """One request to a route: a part, or for a gateway all of a message's parts that were ready."""
+
+    message: Message
+    parts: list[Part]
+
+
+class Heard(Struct, frozen=True):
+    submission: Submission
+    answer: Answer
+    at: float
+
+
+class Turn(Struct, frozen=True, kw_only=True):
+    """What a sender brings to the ledger."""
+
+    answers: list[Heard] = []
+    receipts: list[Receipt] = []
+    renew: list[Submission] = []
+    """Still in flight."""
+    room: int = 0
+    """How many parts to lease."""
+    route: str = ""
+    whole_messages: bool = False
+    listening: bool = False
+    """It has been connected long enough to have had any receipts that were waiting, so it may give up on one."""
+
+
+class Result(Struct, frozen=True):
+    leased: list[Submission] = []
+    settled: list[tuple[str, State]] = []
+    more: bool = False
+    """Timers were left over."""
+
+
+def exchange(connection: sa.Connection, turn: Turn, settings: DeliverySettings) -> Result:
+    """Safe to repeat. Parts leased by a turn whose result was lost come back as those of a dead sender do."""
+    if not (turn.answers or turn.receipts or turn.renew):
+        asked = {"now": time.time(), "listening": turn.listening, "room": min(turn.room, 1)}
+        if not any(connection.execute(_ANY_WORK, asked).one()):
+            return Result()
+    lock_outbox(connection)
+    batch = Batch(connection, time.time())
+    batch.load(submission.message.id for submission in [*(heard.submission for heard in turn.answers), *turn.renew])
+    apply_receipts(batch, turn.receipts, _record_answers(batch, turn.answers, settings), settings)
+    for submission in turn.renew:
+        for _, part, attempt in _stored(batch, submission):
+            if part.state is PartState.SUBMITTING and part.attempts == attempt:
+                part.due_at = batch.now + LEASE_SECONDS
+    more = _run_timers(batch, turn.listening, settings)
+    leased = _lease(batch, turn, settings) if turn.room else []
+    return Result(leased, batch.finish(), more)
+
+
+def _stored(batch: Batch, submission: Submission) -> list[tuple[Message, Part, int]]:
+    """A submission's parts as they stand now, each with the number of the attempt that the submission was."""
+    attempts = {part.id: part.attempts for part in submission.parts}
+    found = batch.load([submission.message.id])
+    return [(message, part, attempts[part.id]) for message in found for part in message.parts if part.id in attempts]
+
+
+def _record_answers(batch: Batch, answers: list[Heard], settings: DeliverySettings) -> list[str]:
+    """Returns the keys under which receipts are now expected."""
+    keys = []
+    for heard in answers:
+        for message, part, attempt in _stored(batch, heard.submission):
+            message.take_answer(part, attempt, heard.answer, settings, heard.at)
+            if part.receipt_key:
+                keys.append(part.receipt_key)
+            if counter := _COUNTERS.get(heard.answer.verdict):
+                batch.counts[counter] += 1
+    return keys
+
+
+def _run_timers(batch: Batch, listening: bool, settings: DeliverySettings) -> bool:
+    now = batch.now
+    due = batch.connection.execute(_DUE, {"now": now, "listening": listening}).scalars().all()
+    for message in batch.load(due):
+        for part in message.parts:
+            may_give_up = part.state is not PartState.UNKNOWN or listening or message.expires_at <= now
+            if part.due_at is not None and part.due_at <= now and may_give_up:
+                message.time_out(part, settings, now)
+    return len(due) == _MOST_TIMERS
+
+
+def _lease(batch: Batch, turn: Turn, settings: DeliverySettings) -> list[Submission]:
+    batch.save_parts()
+    leased, room = [], turn.room
+    for message in batch.load(batch.connection.execute(_READY, {"room": room}).scalars()):
+        if room <= 0:
+            break
+        if message.expires_at <= batch.now:  # Its timer is among those left over.
+            continue
+        message.revise(settings.alphabet, batch.now)
+        if not message.parts[0].id:
+            batch.replace_parts(message)
+        ready = [part for part in message.parts if part.state is PartState.READY]
+        for group in [ready] if ready and turn.whole_messages else [[part] for part in ready[:room]]:
+            for part in group:
+                message.lease(part, turn.route, batch.now)
+            leased.append(Submission(message, group))
+            room -= len(group)
+    return leased

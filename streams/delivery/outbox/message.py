@@ -1,0 +1,228 @@
+"""How a message and its parts move from state to state. No I/O: `batch` loads and saves them.
+
+    held -> ready -> submitting -> accepted -> delivered, failed or expired   (by receipt)
+              ^        |   |          `-> sent                                (no receipt in time)
+              |- deferred  |
+              `------- unknown
+
+Only the step from `unknown` to `ready` can text anyone twice, and it is counted as `outcome_unknown`.
+"""
+
+import random
+from enum import Enum, auto
+
+from msgspec import Struct, field
+
+from agents.shared import gsm
+from schemas.settings.delivery import Alphabet, DeliverySettings
+from schemas.sms import Encoding
+from streams.delivery.smpp.receipts import MessageState, Receipt, id_key
+from streams.delivery.smpp.text import encoding_for
+from streams.ledger.outbox_tables import PartState
+from streams.ledger.tables import State
+
+LEASE_SECONDS = 6
+"""A sender that has not renewed its lease for this long is taken for dead."""
+_LONGEST_DEFERRAL = 60
+_GRACE_GROWTH = 4  # So that a route that sends, but never says so, makes a few copies and not thousands.
+
+WAITING = frozenset({PartState.HELD, PartState.READY, PartState.DEFERRED})
+IN_DOUBT = frozenset({PartState.SUBMITTING, PartState.UNKNOWN})
+_TAKEN = frozenset({PartState.ACCEPTED, PartState.SENT, PartState.DELIVERED})
+_BY_RECEIPT = {
+    MessageState.DELIVRD: PartState.DELIVERED,
+    MessageState.EXPIRED: PartState.EXPIRED,
+    MessageState.DELETED: PartState.FAILED,
+    MessageState.UNDELIV: PartState.FAILED,
+    MessageState.REJECTD: PartState.FAILED,
+}
+# Once every part has an outcome, the first of these that any part has is the message's.
+_WORST_FIRST = {
+    PartState.CANCELLED: State.WITHHELD,
+    PartState.FAILED: State.FAILED,
+    PartState.EXPIRED: State.EXPIRED,
+    PartState.SENT: State.SENT,
+    PartState.DELIVERED: State.DELIVERED,
+}
+
+
+class Verdict(Enum):
+    """What came of one attempt."""
+
+    ACCEPTED = auto()
+    """Taken, and a receipt will follow."""
+    SENT = auto()
+    """Taken, and no receipt will follow."""
+    UNSENT = auto()
+    """It never reached the other side."""
+    THROTTLED = auto()
+    """The route wants less traffic. The part keeps its place."""
+    DEFERRED = auto()
+    """Refused for now, perhaps for this recipient alone. Other parts may pass it."""
+    REJECTED = auto()
+    UNANSWERED = auto()
+
+
+class Answer(Struct, frozen=True):
+    verdict: Verdict
+    smsc_id: str = ""
+    error: str = ""
+    """Holds no text or number."""
+
+
+class Part(Struct, kw_only=True):
+    """A row of `parts`."""
+
+    id: int = 0
+    position: int
+    priority: int
+    text: str
+    user_reference: int = field(default_factory=lambda: random.randint(1, 0xFFFF))
+    """How a receipt can name it when the response was lost. Random, as other ledgers may share the SMSC account."""
+    state: PartState
+    changed_at: float
+    due_at: float | None
+    attempts: int = 0
+    doubts: int = 0
+    route: str | None = None
+    smsc_id: str | None = None
+    receipt_key: str | None = None
+    error: str | None = None
+
+    def move(self, state: PartState, now: float, due_at: float | None = None) -> None:
+        self.state, self.changed_at, self.due_at = state, now, due_at
+        awaits_receipt = state in (PartState.ACCEPTED, PartState.SENT)
+        self.receipt_key = id_key(self.smsc_id) if self.smsc_id and awaits_receipt else None
+
+
+class Message(Struct, kw_only=True):
+    """A row of `messages`, with its parts in order. Telling it the same thing twice changes nothing."""
+
+    id: int = 0
+    voicemail: str
+    kind: str
+    recipient: str
+    state: State = State.QUEUED
+    overtaken: bool = False
+    not_before: float | None
+    expires_at: float
+    late_at: float
+    late_text: str | None
+    encoding: Encoding = "gsm7"
+    reference: int | None = None
+    taken_at: float | None = None
+    parts: list[Part] = []
+    events: list[tuple[str, str]] = []
+    """What has happened since it was loaded, for the voicemail's story."""
+
+    def cut(self, text: str, priority: int, alphabet: Alphabet, now: float) -> None:
+        """Make its parts."""
+        self.encoding = encoding_for(text, alphabet)
+        held = self.not_before is not None and self.not_before > now
+        state, due_at = (PartState.HELD, self.not_before) if held else (PartState.READY, self.expires_at)
+        self.parts = [
+            Part(position=position, priority=priority, text=piece, state=state, changed_at=now, due_at=due_at)
+            for position, piece in enumerate(gsm.split(text, self.encoding), 1)
+        ]
+
+    def revise(self, alphabet: Alphabet, now: float) -> None:
+        """Unless some part may have left: put in the time of the call if it is late, and suit the SMSC's alphabet."""
+        text = written = "".join(part.text for part in self.parts)
+        if self.late_text is not None and now > self.late_at:
+            text, self.late_text = self.late_text, None
+        untouched = all(part.state in WAITING and not part.doubts for part in self.parts)
+        if untouched and (text, encoding_for(text, alphabet)) != (written, self.encoding):
+            self.cut(text, self.parts[0].priority, alphabet, now)
+
+    def lease(self, part: Part, route: str, now: float) -> None:
+        part.attempts, part.route = part.attempts + 1, route
+        part.move(PartState.SUBMITTING, now, now + LEASE_SECONDS)
+
+    def take_answer(self, part: Part, attempt: int, answer: Answer, settings: DeliverySettings, now: float) -> None:
+        """An acceptance counts whenever it comes. Any other answer counts only if it is to the latest attempt."""
+        verdict = answer.verdict
+        if verdict in (Verdict.ACCEPTED, Verdict.SENT):
+            if part.state in WAITING or part.state in IN_DOUBT:
+                self._accept(part, answer.smsc_id, settings.receipt_wait_seconds * (verdict is Verdict.ACCEPTED), now)
+            return
+        if attempt != part.attempts or part.state not in IN_DOUBT:
+            return
+        part.error = answer.error or part.error
+        if verdict is Verdict.UNANSWERED:
+            self._doubt(part, answer.error, settings, now)
+        elif verdict is Verdict.REJECTED:
+            part.move(PartState.FAILED, now)
+        elif verdict is Verdict.DEFERRED:
+            part.move(PartState.DEFERRED, now, now + min(2 ** min(attempt, 10) / 4, _LONGEST_DEFERRAL))
+        else:
+            self._queue(part, now)
+
+    def take_receipt(self, part: Part, receipt: Receipt, settings: DeliverySettings, now: float) -> None:
+        """Any receipt shows that the SMSC took the part, but only some give its outcome."""
+        if part.state in IN_DOUBT:
+            self._accept(part, receipt.message_id, settings.receipt_wait_seconds, now)
+        if outcome := _BY_RECEIPT.get(receipt.state):
+            if outcome is not PartState.DELIVERED:
+                part.error = f"receipt {receipt.state.name} {receipt.error}".strip()
+            part.move(outcome, now)
+
+    def time_out(self, part: Part, settings: DeliverySettings, now: float) -> None:
+        """Act on a part whose timer has run out."""
+        if part.state is PartState.SUBMITTING:
+            self._doubt(part, "its sender was lost", settings, now)
+        elif part.state is PartState.ACCEPTED:
+            part.move(PartState.SENT, now)
+        else:
+            if part.state is PartState.UNKNOWN:
+                part.doubts += 1
+                self.events.append(("outcome_unknown", f"{self._name(part)}: neither a response nor a receipt came"))
+            self._queue(part, now)
+
+    def follow(self, earlier: "Message", now: float) -> None:
+        """Take an earlier message's place: no more of it may leave, and what is leaving now gets a head start."""
+        earlier.overtaken = True
+        for part in earlier.parts:
+            if part.state in WAITING:
+                part.move(PartState.CANCELLED, now)
+            elif part.state is PartState.SUBMITTING:
+                self.not_before = max(self.not_before or now, part.due_at or now)
+
+    def recall(self, now: float) -> None:
+        """Cancel it, unless some part has left or is leaving: a handset cannot show half a message."""
+        if all(part.state in WAITING for part in self.parts):
+            for part in self.parts:
+                part.move(PartState.CANCELLED, now)
+
+    def outcome(self) -> State:
+        states = {part.state for part in self.parts}
+        if not states <= _WORST_FIRST.keys():
+            return State.QUEUED
+        return next(state for worst, state in _WORST_FIRST.items() if worst in states)
+
+    def _queue(self, part: Part, now: float) -> None:
+        if self.overtaken:
+            part.move(PartState.CANCELLED, now)
+        elif now >= self.expires_at:
+            part.move(PartState.EXPIRED, now)
+        else:
+            part.move(PartState.READY, now, self.expires_at)
+
+    def _doubt(self, part: Part, cause: str, settings: DeliverySettings, now: float) -> None:
+        if part.state is PartState.SUBMITTING:
+            grace = settings.unknown_grace_seconds
+            longer = min(grace * _GRACE_GROWTH**part.doubts, self.expires_at - now)
+            part.move(PartState.UNKNOWN, now, now + max(grace, longer))
+            self.events.append(("unanswered", f"{self._name(part)}: {cause}"))
+
+    def _accept(self, part: Part, smsc_id: str, receipt_wait: float, now: float) -> None:
+        part.smsc_id, part.error, self.late_text = smsc_id or None, None, None
+        if receipt_wait:
+            part.move(PartState.ACCEPTED, now, now + receipt_wait)
+        else:
+            part.move(PartState.SENT, now)
+        if all(other.state in _TAKEN for other in self.parts):
+            self.taken_at = now
+            self.events.append(("submitted", f"taken by {part.route}"))
+
+    def _name(self, part: Part) -> str:
+        return f"part {part.position} of {len(self.parts)}"

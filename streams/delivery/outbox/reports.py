@@ -1,0 +1,53 @@
+"""What the outbox holds, for status, the console and metrics."""
+
+import msgspec
+import sqlalchemy as sa
+from msgspec import Struct
+
+from streams.ledger.outbox_tables import PartState, messages, parts
+
+_UNSENT = (PartState.READY, PartState.DEFERRED, PartState.SUBMITTING, PartState.UNKNOWN)
+
+
+class PartReport(Struct, frozen=True, kw_only=True):
+    kind: str
+    """Of its message: `notice`, `text`, or `replay RUN`."""
+    position: int
+    text: str
+    """Private."""
+    state: PartState
+    changed_at: float
+    due_at: float | None
+    """When a held or deferred part is next tried, or when a part in another state stops waiting."""
+    attempts: int
+    route: str | None
+    """The setting that names where it last went: `smsc`, `fallback_smsc` or `gateway_url`."""
+    smsc_id: str | None
+    error: str | None
+    taken_at: float | None
+    """When the SMSC or gateway took its message's last part."""
+
+
+class Backlog(Struct, frozen=True):
+    waiting: int
+    """Parts that are due to leave and have not been taken."""
+    oldest: float | None
+    """When the first of those became due."""
+    held: int
+    """Parts that wait for their not-before time."""
+
+
+def parts_of(connection: sa.Connection, voicemail_id: str) -> list[PartReport]:
+    """The parts of each of a voicemail's messages, oldest message first."""
+    columns = [parts.c[name] if name in parts.c else messages.c[name] for name in PartReport.__struct_fields__]
+    query = sa.select(*columns).join_from(messages, parts).where(messages.c.voicemail == voicemail_id)
+    rows = connection.execute(query.order_by(messages.c.id, parts.c.position))
+    return [msgspec.convert(row, PartReport, from_attributes=True) for row in rows]
+
+
+def backlog(connection: sa.Connection) -> Backlog:
+    """Its cost grows with the backlog, not with the ledger."""
+    unsent = sa.select(sa.func.count(), sa.func.min(messages.c.not_before)).join_from(parts, messages)
+    waiting, oldest = connection.execute(unsent.where(parts.c.state.in_(_UNSENT))).one()
+    held = connection.execute(sa.select(sa.func.count()).where(parts.c.state == PartState.HELD)).scalar_one()
+    return Backlog(waiting, oldest, held)

@@ -1,0 +1,85 @@
+"""What the sender needs of a way out, be it an SMSC or an HTTP gateway."""
+
+import logging
+import os
+import random
+import ssl
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from schemas.errors import SettingsError
+from schemas.settings.delivery import DeliverySettings
+from streams.delivery.outbox.exchange import Submission
+from streams.delivery.outbox.message import Answer
+
+log = logging.getLogger(__name__)
+
+Report = Callable[[Answer], None]
+
+
+class Route(ABC):
+    whole_messages = False
+    """It takes a text of any length, and cuts the parts itself."""
+
+    def __init__(self, name: str, on_change: Callable[[], None]) -> None:
+        self.name = name
+        self.up_since: float | None = None
+        """On the monotonic clock. None while it can take nothing."""
+        self.problem: str | None = None
+        """Why it last went down, until it works again."""
+        self._on_change = on_change
+
+    @abstractmethod
+    async def run(self) -> None:
+        """Keep the route up, until cancelled."""
+
+    @abstractmethod
+    def submit(self, submission: Submission, report: Report) -> None:
+        """Start one attempt. It is reported within the response timeout; after `UNANSWERED`, perhaps again."""
+
+    def _came_up(self) -> None:
+        self.up_since = time.monotonic()
+        self._on_change()
+
+    def _works(self) -> None:
+        if self.problem:
+            log.info("delivery.%s works again.", self.name)
+        self.problem = None
+
+    def _went_down(self, problem: str) -> None:
+        if problem != self.problem:
+            log.warning("%s", problem)
+        self.up_since, self.problem = None, problem
+        self._on_change()
+
+
+def back_off(failures: int, longest: float = 5) -> float:
+    """Seconds to wait after so many failures in a row. They vary, so that senders do not all return at once."""
+    return min(0.1 * 2.0 ** min(failures, 20), longest) * random.uniform(0.7, 1)
+
+
+def explain(error: Exception) -> str:
+    """A network error in a few words."""
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted ({error.verify_message}); see delivery.ca_file"
+    if isinstance(error, ssl.SSLError):
+        return f"TLS failed ({error.reason})"
+    if isinstance(error, TimeoutError):
+        return "it did not answer"
+    if isinstance(error, OSError) and error.errno:
+        return (os.strerror(error.errno) if error.errno > 0 else str(error.strerror)).lower()
+    return str(error) or "it closed the connection"
+
+
+def tls_context(settings: DeliverySettings) -> ssl.SSLContext:
+    setting = "ca_file"
+    try:
+        context = ssl.create_default_context(cafile=settings.ca_file or None)
+        if settings.cert_file:
+            setting = "cert_file"
+            context.load_cert_chain(settings.cert_file, password="")
+    except OSError as error:
+        cause = "it is not what that setting needs, in PEM" if isinstance(error, ssl.SSLError) else error.strerror
+        raise SettingsError(f"Cannot read delivery.{setting}: {cause}.") from None
+    return context

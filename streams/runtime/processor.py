@@ -1,0 +1,214 @@
+"""Runs an agent on one lane's messages, whichever transport carries them.
+
+Several messages are handled at once, but a voicemail's outputs leave in the order of its inputs, and a message is acked
+only when its outputs are stored. A message that cannot be handled is acked only when its dead letter is.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+
+from agents.agent import Agent, Stateful, Stateless
+from schemas.audio import End, Features
+from schemas.errors import BadInputError
+from schemas.record import Piece, Record
+from schemas.settings import Settings
+from schemas.voicemail import Lane, Voicemail
+from streams.runtime import metrics
+from streams.runtime.codec import decode
+from streams.runtime.crash_guard import Probation
+from streams.runtime.pool import Pool
+from streams.runtime.sessions import Held, Run, Sessions
+from streams.runtime.topics import AUDIO, Stage
+from streams.runtime.transport import Inbox, Message, Outlet, Parcel, Receipt, cause_of, dead_letter
+
+TRIES = 3
+JOBS_PER_THREAD = 4  # Keeps every thread busy while a slow job at the head of the line holds back the outputs.
+# Later stages wait longer than chunking does for a voicemail's next piece, as a decoder may be slow or restarting.
+PATIENCE_AFTER_CHUNKING = 20
+
+
+@dataclass(frozen=True)
+class Processor:
+    stage: Stage
+    agent: Agent
+    settings: Settings
+    heavy: Pool
+    """For decoding, and all audio work in the bulk lane."""
+    light: Pool
+    """For the rest, which takes milliseconds and should not wait behind it. May be the same pool."""
+    probation: Probation | None = None
+    closing: Pool | None = None
+    """For decoding the last window of a call that has ended, ahead of the calls that go on."""
+
+    async def consume(self, inbox: Inbox, outlet: Outlet) -> None:
+        await _LaneRun(self, inbox, outlet).run()
+
+
+@dataclass(frozen=True)
+class _Job:
+    parcels: Awaitable[list[Parcel]] | None
+    receipts: list[Receipt]
+
+
+class _LaneRun:
+    """The state of one lane. It is thrown away when partitions move."""
+
+    def __init__(self, processor: Processor, inbox: Inbox, outlet: Outlet) -> None:
+        self._stage, self._agent, self._probation = processor.stage, processor.agent, processor.probation
+        self._inbox, self._outlet = inbox, outlet
+        self._pool = processor.heavy if self._stage.name == "decoding" or inbox.lane == "bulk" else processor.light
+        self._light, self._closing = processor.light, processor.closing or self._pool
+        self._last_of_call: dict[str, asyncio.Task[None]] = {}
+        self._timeout = processor.settings.audio_timeout_seconds
+        self._tasks = asyncio.TaskGroup()
+        self._jobs: asyncio.Queue[_Job | None] = asyncio.Queue()
+        self._slots = asyncio.Semaphore(JOBS_PER_THREAD * self._pool.threads)
+        self._sessions = None
+        if isinstance(self._agent, Stateful):
+            patience = self._timeout * (1 if AUDIO in self._stage.inputs else PATIENCE_AFTER_CHUNKING)
+            self._sessions = Sessions(self._agent, patience, self._timeout)
+
+    async def run(self) -> None:
+        async with self._tasks:
+            self._tasks.create_task(self._send_in_order())
+            timer = self._tasks.create_task(self._expire_sessions())
+            while await self._slots.acquire() and (messages := await self._inbox.take()):
+                job = self._start(messages[0])
+                if self._inbox.lane == "live" and not self._sessions:
+                    self._send_beside_other_calls(messages[0].key, job)
+                else:
+                    self._jobs.put_nowait(job)
+            timer.cancel()
+            self._jobs.put_nowait(None)
+
+    def _start(self, message: Message) -> _Job:
+        metrics.consumed(self._stage.name, message)
+        try:
+            record = decode(message.topic, message.value)
+        except BadInputError as error:
+            return _Job(self._tasks.create_task(self._give_up(message, None, error)), [message.receipt])
+        if isinstance(self._agent, Stateless):
+            return _Job(self._tasks.create_task(self._process(self._agent, message, record)), [message.receipt])
+        assert self._sessions
+        run, receipts = self._sessions.admit(record, message.receipt)
+        return _Job(self._tasks.create_task(self._feed(run, message, record)) if run else None, receipts)
+
+    async def _process(self, agent: Stateless[Record], message: Message, record: Record) -> list[Parcel]:
+        tries, pool, lane = 0, self._pool_for(record), record.voicemail.lane
+        while True:
+            try:
+                return await self._call(message, pool, lane, lambda: agent.process(record), record.timings)
+            except Exception as error:
+                tries += 1
+                if tries == TRIES or isinstance(error, BadInputError):
+                    return await self._give_up(message, record.voicemail, error)
+                await asyncio.sleep(0.1 * tries)
+
+    def _pool_for(self, record: Record) -> Pool:
+        if isinstance(record, End):
+            return self._light
+        return self._closing if isinstance(record, Features) and record.closing else self._pool
+
+    async def _feed(self, run: Run, message: Message, piece: Piece) -> list[Parcel]:
+        async with run.turn:
+            if run.failed:
+                return []
+            _add(run.timings, piece.timings)
+            try:
+                return await self._call(
+                    message, self._pool, run.voicemail.lane, lambda: run.opened().feed(piece), run.timings
+                )
+            except Exception as error:
+                run.failed = True
+                return await self._give_up(message, run.voicemail, error)
+
+    async def _call(
+        self, message: Message, pool: Pool, lane: Lane, work: Callable[[], Iterable[Record]], timings: dict[str, float]
+    ) -> list[Parcel]:
+        start = partial(pool.submit, lane, lambda: self._pack(work, timings))
+        with metrics.errors_of(self._stage.name):
+            return await (self._probation.run(message, start) if self._probation else asyncio.wrap_future(start()))
+
+    def _pack(self, work: Callable[[], Iterable[Record]], timings: dict[str, float]) -> list[Parcel]:
+        """Call the agent and encode its outputs. The time spent so far moves from `timings` to the last of them."""
+        started = time.thread_time()
+        records = list(work())
+        seconds = time.thread_time() - started
+        metrics.processed(self._stage.name, seconds)
+        _add(timings, {self._stage.name: seconds})
+        if records:
+            records[-1].timings = timings.copy()
+            timings.clear()
+        return [Parcel.of(self._stage.topic_for(record), record) for record in records]
+
+    async def _give_up(self, message: Message, voicemail: Voicemail | None, error: Exception) -> list[Parcel]:
+        return [dead_letter(self._stage.name, message.key, voicemail, cause_of(error), message.origin)]
+
+    async def _send_in_order(self) -> None:
+        stored: Awaitable[object] | None = None
+        while job := await self._jobs.get():
+            stored = self._tasks.create_task(self._ack_when_stored(stored, await self._send(job), job.receipts))
+
+    def _send_beside_other_calls(self, key: str, job: _Job) -> None:
+        """A call that has ended should not wait for other calls' windows."""
+
+        async def send(earlier: Awaitable[None] | None) -> None:
+            if earlier:
+                await earlier
+            self._tasks.create_task(self._ack_when_stored(None, await self._send(job), job.receipts))
+            if self._last_of_call[key] is asyncio.current_task():
+                del self._last_of_call[key]
+
+        self._last_of_call[key] = self._tasks.create_task(send(self._last_of_call.get(key)))
+
+    async def _send(self, job: _Job) -> list[Awaitable[object]]:
+        sends = [await self._outlet.send(parcel) for parcel in (await job.parcels if job.parcels else [])]
+        self._slots.release()
+        return sends
+
+    @staticmethod
+    async def _ack_when_stored(
+        earlier: Awaitable[object] | None, sends: list[Awaitable[object]], receipts: list[Receipt]
+    ) -> None:
+        """Wait for earlier outputs too: the receipts of a session stand for all that it has sent."""
+        await asyncio.gather(*sends, *([earlier] if earlier else []))
+        for receipt in receipts:
+            receipt.ack()
+
+    async def _expire_sessions(self) -> None:
+        while self._sessions:
+            await asyncio.sleep(min(1, self._timeout / 4))
+            for held in self._sessions.overdue():
+                # Silence means nothing while the rest may lie in a backlog, or on a broker that is down.
+                caught_up = await held.receipts[-1].caught_up()
+                if not caught_up:
+                    held.heard_at = time.monotonic()
+                elif not self._is_waiting(held.run.voicemail):
+                    await self._slots.acquire()
+                    if self._sessions.release(held):
+                        self._jobs.put_nowait(_Job(self._tasks.create_task(self._expire(held)), held.receipts))
+                    else:
+                        self._slots.release()
+
+    def _is_waiting(self, voicemail: Voicemail) -> bool:
+        return any(message.key == voicemail.id for message in self._inbox.messages)
+
+    async def _expire(self, held: Held) -> list[Parcel]:
+        run = held.run
+        async with run.turn:
+            if run.failed or run.voicemail.stored:
+                return []
+            try:
+                parcels = await self._pool.run(run.voicemail.lane, lambda: self._pack(run.opened().expire, run.timings))
+                cause = "the rest of the voicemail never came"
+            except Exception as error:
+                parcels, cause = [], cause_of(error)
+            return parcels or [dead_letter(self._stage.name, run.voicemail.id, run.voicemail, cause)]
+
+
+def _add(timings: dict[str, float], more: dict[str, float]) -> None:
+    for stage, seconds in more.items():
+        timings[stage] = timings.get(stage, 0) + seconds

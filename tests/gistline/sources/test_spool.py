@@ -1,0 +1,170 @@
+"""Asterisk's voicemail folders. Each test runs the scans itself, so that it can say what is not taken."""
+
+import shutil
+import time
+from contextlib import asynccontextmanager
+
+import pytest
+
+from devtools.pbx import leave_message
+from gistline.sources.spool import watcher
+from gistline.sources.spool.watcher import Spool
+from streams.admission.sweeper import expire_all
+from streams.ledger.erasure import erase
+from tests.support.sounds import LUNCH, pcm, wav
+
+FIRST, SECOND, THIRD = ({"wav": wav(pcm()[:size])} for size in (8000, 9000, 10_000))
+
+
+@pytest.fixture
+def root(tmp_path):
+    (path := tmp_path / "voicemail").mkdir()
+    return path
+
+
+@pytest.fixture
+def inbox(root):
+    return root / "default/1001/INBOX"
+
+
+@pytest.fixture
+def watching(open_site, root):
+    @asynccontextmanager
+    async def opened(changes=None):
+        async with open_site(changes, listening=False) as site:
+            await (watcher := Spool(root, site.reception)).open(time.time())
+
+            async def scan():
+                await watcher.scan()
+                return [site.audio(entry) for entry in site.entries()]
+
+            yield site, scan
+
+    return opened
+
+
+def move(details, to):
+    """As Asterisk does it: the audio first."""
+    to.parent.mkdir(exist_ok=True)
+    for suffix in (".wav", ".txt"):
+        details.with_suffix(suffix).rename(to.with_suffix(suffix))
+
+
+def snapshot(root):
+    return {path: path.stat().st_mtime_ns for path in root.rglob("*")}
+
+
+async def test_new_messages_are_taken_and_the_spool_is_left_alone(watching, root, inbox):
+    leave_message(inbox, FIRST, age=60)
+    async with watching() as (site, scan):
+        assert await scan() == []
+        leave_message(inbox, {"WAV": b"gsm", "gsm": b"gsm", "wav": LUNCH}, callerid='"100% Café; Ltd" <+14155550169>')
+        leave_message(root / "default/1001/Old", SECOND)
+        (root / "device").symlink_to(root / "default")
+        before = snapshot(root)
+        assert await scan() == await scan() == [LUNCH]
+        assert snapshot(root) == before
+        voicemail = site.entries()[0].voicemail
+        assert (voicemail.recipient, voicemail.urgent) == ("+12025550101", False)
+        assert (voicemail.caller_name, voicemail.caller_number) == ("100% Café; Ltd", "+14155550169")
+
+
+async def test_renumbering_and_reused_numbers(watching, inbox):
+    old = leave_message(inbox, FIRST, age=60)
+    async with watching() as (_, scan):
+        second = leave_message(inbox, SECOND)
+        await scan()
+        move(second, old)
+        assert leave_message(inbox, THIRD) == second
+        assert await scan() == [SECOND["wav"], THIRD["wav"]]
+
+
+async def test_a_restart_takes_what_came_meanwhile_and_nothing_twice(watching, inbox, directory_file):
+    leave_message(inbox, FIRST, age=60)
+    async with watching() as (_, scan):
+        leave_message(inbox, SECOND)
+        await scan()
+    leave_message(inbox, THIRD)
+    directory_file.write_text("mailbox,mobile\n1001,+12025550199\n")
+    async with watching() as (site, scan):
+        assert await scan() == [SECOND["wav"], THIRD["wav"]]
+        assert not site.counters()["refused_duplicate"]
+
+
+async def test_urgent_messages_and_copies_for_two_mailboxes(watching, root, inbox):
+    async with watching() as (site, scan):
+        details = leave_message(inbox, FIRST, flag="Urgent")
+        await scan()
+        move(details, root / "default/1001/Urgent/msg0000")
+        shutil.copytree(root / "default/1001", root / "default/1002")
+        await scan()
+        assert [(e.voicemail.mailbox, e.voicemail.urgent) for e in site.entries()] == [("1001", True), ("1002", True)]
+
+
+async def test_audio_is_not_read_while_asterisk_renumbers(watching, inbox):
+    async with watching() as (site, scan):
+        deleted, kept = leave_message(inbox, FIRST, callerid="111"), leave_message(inbox, SECOND, callerid="222")
+        (inbox / ".lock").touch()
+        kept.with_suffix(".wav").rename(deleted.with_suffix(".wav"))
+        assert await scan() == []
+        kept.rename(deleted)
+        (inbox / ".lock").unlink()
+        assert await scan() == [SECOND["wav"]]
+        assert site.entries()[0].voicemail.caller_number == "222"
+
+
+async def test_a_stale_lock_or_missing_audio_only_delays_it(watching, inbox, monkeypatch):
+    async with watching() as (_, scan):
+        leave_message(inbox, {})
+        assert await scan() == []
+        leave_message(inbox, FIRST)
+        (inbox / ".lock").touch()
+        monkeypatch.setattr(watcher, "_PATIENCE_SECONDS", 0)
+        assert await scan() == [b"", FIRST["wav"]]
+
+
+async def test_what_cannot_be_read_is_reported_and_waits(watching, inbox, monkeypatch):
+    def denied(_):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr(watcher, "_SETTLE_SECONDS", -1)
+    async with watching() as (site, scan):
+        leave_message(inbox, FIRST)
+        with monkeypatch.context() as patch:
+            patch.setattr(watcher, "read_file", denied)
+            assert await scan() == []
+        assert "Permission denied" in site.reception.problems.by_source["spool"]
+        assert await scan() == [FIRST["wav"]]
+        assert not site.reception.problems.by_source
+
+
+async def test_an_unknown_mailbox_is_counted_once(watching, root, directory_file):
+    async with watching() as (_, scan):
+        leave_message(root / "tenant/1001/INBOX", FIRST)
+        await scan()
+    directory_file.write_text("mailbox,mobile\n1001@tenant,+12025550199\n")
+    async with watching() as (site, scan):
+        assert await scan() == [b""]
+        assert site.counters()["withheld_unknown_mailbox"] == 1
+
+
+async def test_an_erased_subscribers_messages_are_not_taken_again(watching, inbox):
+    async with watching() as (site, scan):
+        leave_message(inbox, FIRST)
+        await scan()
+        site.reception.service.ledger.call(erase, "+12025550101")
+        assert await scan() == await scan() == []
+        assert site.counters()["refused_erased"] == 1
+
+
+async def test_messages_that_outlast_the_ledgers_memory_stay_old(watching, inbox, monkeypatch):
+    async with watching() as (site, scan):
+        leave_message(inbox, FIRST, origtime="")
+        monkeypatch.setattr(watcher, "_PATIENCE_SECONDS", 0)
+        assert await scan() == [FIRST["wav"]]
+        later = time.time() + 8 * 86_400
+        monkeypatch.setattr(time, "time", lambda: later)
+        await scan()
+        await expire_all(site.reception.service.ledger, site.settings.retention_seconds)
+    async with watching() as (site, scan):
+        assert await scan() == []
