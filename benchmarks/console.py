@@ -15,8 +15,8 @@ import sqlalchemy as sa
 from benchmarks.ledgers import BUSY_MAILBOX, entry_id, fill
 from gistline.monitoring.ledger import read_totals
 from gistline.web.console.views import list_dead_letters, list_voicemails, read_voicemail
+from schemas.state import State
 from streams.ledger.migrations import open_ledger
-from streams.ledger.tables import State
 
 
 def search_all(connection: sa.Connection, query: str) -> None:

@@ -27,7 +27,7 @@ from gistline.engines.hybrid.model_folder import describe
 from gistline.engines.hybrid.training import recipe, recordings, tuning
 from gistline.engines.hybrid.training.compiler import compile_graph
 from gistline.engines.hybrid.training.embedded_training import Learner
-from gistline.engines.hybrid.training.plan import Plan
+from gistline.engines.hybrid.training.plan import TrainingPlan
 from gistline.settings import load_settings
 from gistline.tabular.rows import read_rows
 from gistline.terminal.options import print_json
@@ -91,7 +91,9 @@ def difference(counts: np.ndarray, first: np.ndarray) -> list[float]:
     return np.percentile(gaps, [2.5, 97.5]).round(1).tolist()
 
 
-def tables(corpus: recipe.Corpus, plan: Plan, model: Path, calls: list[Any], said: list[str]) -> Iterator[tuple]:
+def tables(
+    corpus: recipe.Corpus, plan: TrainingPlan, model: Path, calls: list[Any], said: list[str]
+) -> Iterator[tuple]:
     ours = recipe.transcripts(corpus.training)
 
     @cache
@@ -104,7 +106,9 @@ def tables(corpus: recipe.Corpus, plan: Plan, model: Path, calls: list[Any], sai
     @cache
     def compiled(order: int, ratio: float | None, multiwords: int) -> tuple:
         theirs, chosen = ([], 1) if ratio is None else (corpus.text, ratio or recipe.best_ratio(corpus, order))
-        return compile_graph(recipe.language_model(ours, theirs, Plan(order=order, multiwords=multiwords), chosen))
+        return compile_graph(
+            recipe.language_model(ours, theirs, TrainingPlan(order=order, multiwords=multiwords), chosen)
+        )
 
     def recogniser(row: Row) -> Recogniser:
         learner = trained(row.embedded)
@@ -161,7 +165,7 @@ def main() -> None:
     parser.add_argument("test", nargs="?", type=Path, default=DATA / "calls-dev/manifest.jsonl")
     parser.add_argument("model", nargs="?", type=Path, default=ROOT / ".cache/hybrid")
     parser.add_argument("--text", nargs="+", type=Path, default=sorted(ROOT.glob("corpus/voicemails-*.jsonl")))
-    options, plan = parser.parse_args(), Plan()
+    options, plan = parser.parse_args(), TrainingPlan()
     settings = load_settings(None, {"recognition.engine": "hybrid", "recognition.model": str(options.model)})
     chunking, entries = build_agent("chunking", settings), recordings.read_manifest(options.test)
     said = [row["text"] for _, row in read_rows(options.test, "audio")]

@@ -15,12 +15,12 @@ from benchmarks.ledgers import fill
 from devtools.postgres import Postgres
 from schemas.settings.delivery import DeliverySettings
 from schemas.sms import Pdus
-from streams.delivery.outbox.queue import Entry, enqueue
+from schemas.state import State
+from streams.delivery.outbox.queue import OutgoingSms, enqueue
 from streams.delivery.sender import Sender
 from streams.ledger.database import Database
 from streams.ledger.entries import open_entries
 from streams.ledger.migrations import open_ledger
-from streams.ledger.tables import State
 from tests.support.smsc import SmscProcess, pdus
 
 _TEXT = "Odile: Mama fell on the back steps. At Mercy emergency. Bring her medicines. Call 504-555-0120"
@@ -52,7 +52,7 @@ async def _measure(database: Database, smsc: SmscProcess, total: int) -> dict[st
 
     async def deliver(some: list[Pdus]) -> None:
         for start in range(0, len(some), _BATCH):
-            await database.run(enqueue, [Entry(record, 0) for record in some[start : start + _BATCH]], settings)
+            await database.run(enqueue, [OutgoingSms(record, 0) for record in some[start : start + _BATCH]], settings)
             sender.wake()
         async with asyncio.timeout(600):
             if {await settled.get() for _ in some} != {State.DELIVERED}:

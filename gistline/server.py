@@ -6,18 +6,16 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from errno import EADDRINUSE
-from pathlib import Path
 
 from gistline.service import open_service, stop_signal
 from gistline.settings import tokens_for
 from gistline.sources.audiosocket.calls import Calls
-from gistline.sources.mail.pickup import MailPickup
 from gistline.sources.reception import Reception, Subscribers
-from gistline.sources.spool.watcher import Spool
+from gistline.sources.table import SOURCES
 from gistline.web.app import build_app
 from gistline.web.listener import listen
 from schemas.addresses import host_and_port
-from schemas.errors import GistlineError, SettingsError
+from schemas.errors import GistlineError
 from schemas.settings import Settings
 from streams.runtime.topics import STAGES
 
@@ -45,12 +43,9 @@ async def open_ways_in(reception: Reception, started_at: float) -> AsyncIterator
     """Take voicemail until the body ends. Yields the URL of the HTTP listener."""
     settings, calls = reception.service.settings.intake, Calls(reception.service)
     async with asyncio.TaskGroup() as tasks, AsyncExitStack() as stack:
-        watchers = [MailPickup(reception).run]
+        watchers = [watcher.run for source in SOURCES if (watcher := await source.open_watcher(reception, started_at))]
         if settings.directory:
             watchers += [reception.follow_directory, reception.honour_opt_outs]
-        if settings.spool:
-            await (spool := Spool(Path(settings.spool), reception)).open(started_at)
-            watchers.append(spool.run)
         url = await stack.enter_async_context(listen(build_app(reception, calls), settings.http, settings))
         if settings.audiosocket:
             await stack.enter_async_context(calls.listen(*host_and_port(settings.audiosocket)))
@@ -64,12 +59,8 @@ def _check(settings: Settings) -> None:
     intake = settings.intake
     for address in filter(None, (intake.http, intake.audiosocket)):
         tokens_for(address, intake)
-    if intake.spool and not intake.directory:
-        raise SettingsError("The spool has no mobile numbers, so intake.spool needs intake.directory.")
-    if intake.spool and not (spool := Path(intake.spool)).is_dir():
-        raise SettingsError(f"intake.spool is {spool}, which is no folder. Try /var/spool/asterisk/voicemail.")
-    if intake.spool and any(any(spool.glob(wrong)) for wrong in ("INBOX", "*/INBOX", "voicemail/*/*/INBOX")):
-        raise SettingsError("intake.spool must be the folder that holds the contexts: /var/spool/asterisk/voicemail.")
+    for source in SOURCES:
+        source.check(settings)
 
 
 async def _try_to_bind(setting: str, address: str) -> None:

@@ -13,12 +13,13 @@ from gistline.settings import ledger_url, thread_count
 from gistline.terminal.logs import log_for_operators
 from schemas.settings import Settings
 from streams.admission.intake import Intake
-from streams.admission.sweeper import Sweeper, unfinished
+from streams.admission.sweeper import Sweeper
 from streams.delivery.sender import Sender
 from streams.delivery.stage import Delivery
 from streams.ledger.database import Database
+from streams.ledger.deadlines import unfinished
 from streams.ledger.migrations import open_ledger
-from streams.runtime.crash_guard import Probation
+from streams.runtime.crash_guard import CrashGuard
 from streams.runtime.embedded import Embedded
 from streams.runtime.pool import Pool
 from streams.runtime.processor import Processor
@@ -90,14 +91,14 @@ async def load_processors(
     stages: Collection[str],
     heavy: Pool,
     light: Pool,
-    probation: Probation | None = None,
+    crash_guard: CrashGuard | None = None,
     closing: Pool | None = None,
 ) -> dict[str, Consumer]:
     """Load the agents of these stages, side by side. Delivery is not one: it has no agent."""
-    names = sorted(stages, key=lambda name: name != "decoding")  # The slowest first.
+    names = sorted(stages, key=lambda name: not STAGES[name].heavy)  # The slowest first.
     agents = await asyncio.gather(*[heavy.run("short", partial(build_agent, name, settings)) for name in names])
     return {
-        name: Processor(STAGES[name], agent, settings, heavy, light, probation, closing)
+        name: Processor(STAGES[name], agent, settings, heavy, light, crash_guard, closing)
         for name, agent in zip(names, agents, strict=True)
     }
 
@@ -120,7 +121,7 @@ class _Parts:
         closing = self._pool(thread_count(settings)) if lasting else heavy
         light = self._pool(_LIGHT_THREADS) if lasting else heavy
         with_agents = [name for name in stages if name != "delivery"]
-        consumers = await load_processors(settings, with_agents, heavy, light, Probation(ledger), closing)
+        consumers = await load_processors(settings, with_agents, heavy, light, CrashGuard(ledger), closing)
         if sender:
 
             def recorded() -> None:

@@ -29,7 +29,7 @@ def join(words: list[Heard], later: Hypothesis) -> list[Heard]:
         return words + later.words
     middle = (first + len(words) - 1) / 2
     # Digits repeat, so a pair of them may be a false match: they are a last resort, and the closest in time wins.
-    seams = [
+    shared_words = [
         (is_number_word(old.text), abs(place - middle), abs(old.start - new.start), place, later_place)
         for place, old in enumerate(words[first:], first)
         for later_place, new in enumerate(later.words)
@@ -38,8 +38,8 @@ def join(words: list[Heard], later: Hypothesis) -> list[Heard]:
     heard_it_all = first == 0 and later.words and later.words[0].start < words[0].end
     if heard_it_all:
         return later.words
-    if seams:
-        *_, place, later_place = min(seams)
+    if shared_words:
+        *_, place, later_place = min(shared_words)
         return words[: place + 1] + later.words[later_place + 1 :]
     # With no word in common, go by the clock, and vouch for no number that the cut may have split.
     new_words = [word for word in later.words if (word.start + word.end) / 2 > words[-1].end]

@@ -8,10 +8,11 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import cast
 
 from msgspec import structs
 
-from gistline.results.record import Result, failure, result_in_ledger
+from gistline.results.record import RunResult, result_in_ledger
 from gistline.service import Service, open_service
 from gistline.settings import run_ledger_url
 from gistline.simulator.server import Simulator
@@ -21,10 +22,11 @@ from schemas.settings import Settings
 from schemas.settings.delivery import DeliverySettings
 from schemas.settings.kafka import KafkaSettings
 from schemas.settings.ledger import LedgerSettings
-from streams.admission.sweeper import expire_all
+from schemas.state import State
 from streams.delivery import policy
+from streams.delivery.routes.table import names_a_destination
 from streams.ledger.entries import Admission, Standing, standings
-from streams.ledger.tables import State
+from streams.ledger.retention import expire_all
 from streams.runtime.topics import STAGES
 
 _ROUTE_PATIENCE_SECONDS = 10
@@ -33,10 +35,10 @@ _ANY_AGE_DAYS = 36_500
 
 
 def simulates(settings: Settings) -> bool:
-    return not (settings.delivery.smsc or settings.delivery.gateway_url)
+    return not names_a_destination(settings.delivery)
 
 
-async def run_batch(items: Sequence[Item], settings: Settings, report: Callable[[Result], None]) -> None:
+async def run_batch(items: Sequence[Item], settings: Settings, report: Callable[[RunResult], None]) -> None:
     async with _own_settings(settings) as own, open_service(own, STAGES, lasting=False) as service:
         await expire_all(service.ledger, settings.retention_seconds)
         await _Batch(service, simulates(settings), report).run(items)
@@ -65,7 +67,7 @@ class _Pending:
 
 
 class _Batch:
-    def __init__(self, service: Service, simulated: bool, report: Callable[[Result], None]) -> None:
+    def __init__(self, service: Service, simulated: bool, report: Callable[[RunResult], None]) -> None:
         self._service, self._simulated, self._report = service, simulated, report
         self._pending: deque[_Pending] = deque()
         self._route_seen_at = time.monotonic()
@@ -105,7 +107,7 @@ class _Batch:
         problem = self._lasting_problem()
         for reported, pending in enumerate(head):
             if pending.error:
-                self._report(failure(pending.label, pending.error))
+                self._report({"id": pending.label, "status": "failed", "error": pending.error})
             elif result := self._result(pending, found[pending.id], problem):
                 self._report(result)
             else:
@@ -113,16 +115,19 @@ class _Batch:
             self._pending.popleft()
         return bool(head)
 
-    def _result(self, pending: _Pending, standing: Standing, problem: str | None) -> Result | None:
+    def _result(self, pending: _Pending, standing: Standing, problem: str | None) -> RunResult | None:
         now = time.time()
         held = standing.result is not None and policy.not_before(standing.result, now) > now
-        stuck = problem and standing.state is State.QUEUED
-        if not (standing.final or held or stuck):
+        stuck_because = problem if standing.state is State.QUEUED else None
+        if not (standing.final or held or stuck_because):
             return None
-        result = result_in_ledger(standing) | {"id": pending.label, "simulated": self._simulated}
-        if stuck:
-            result["delivery_error"] = problem
-        return result | {"duplicate": True} if pending.duplicate else result
+        result = cast(RunResult, result_in_ledger(standing))
+        result["id"], result["simulated"] = pending.label, self._simulated
+        if stuck_because:
+            result["delivery_error"] = stuck_because
+        if pending.duplicate:
+            result["duplicate"] = True
+        return result
 
     def _lasting_problem(self) -> str | None:
         problem = self._service.sender.problem if self._service.sender else None

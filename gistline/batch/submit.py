@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from typing import NotRequired, TypedDict
 
 from msgspec.structs import replace
 
-from gistline.results.record import Result, failure
 from gistline.service import Service, open_service
 from gistline.sources.files import Item
 from gistline.sources.reception import MOST_IN_SHORT_LANE
@@ -13,24 +13,32 @@ from schemas.errors import BadInputError
 from schemas.settings import Settings
 
 
-async def submit_all(items: Sequence[Item], settings: Settings, report: Callable[[Result], None]) -> None:
+class Submitted(TypedDict):
+    id: str
+    status: str
+    """`accepted`, `duplicate` or `failed`."""
+    error: NotRequired[str]
+    voicemail_id: NotRequired[str]
+
+
+async def submit_all(items: Sequence[Item], settings: Settings, report: Callable[[Submitted], None]) -> None:
     async with open_service(settings, [], lasting=False) as service:
         for item in items:
             await service.intake.room()
             try:
                 report(await _submit(service, item, bulk=len(items) > MOST_IN_SHORT_LANE))
             except BadInputError as error:
-                report(failure(item.label, str(error)))
+                report({"id": item.label, "status": "failed", "error": str(error)})
 
 
-async def _submit(service: Service, item: Item, bulk: bool) -> Result:
+async def _submit(service: Service, item: Item, bulk: bool) -> Submitted:
     recording = await asyncio.to_thread(item.load, service.settings)
     voicemail = replace(recording.voicemail, lane="bulk") if bulk else recording.voicemail
     try:
         admission = await service.intake.accept(voicemail, recording.data, recording.extension)
     except BadInputError as error:
         await service.intake.notify(voicemail, str(error))
-        return failure(item.label, str(error)) | {"voicemail_id": voicemail.id}
+        return {"id": item.label, "status": "failed", "error": str(error), "voicemail_id": voicemail.id}
     if admission.refusal:
         raise BadInputError(admission.refusal)
     return {"id": item.label, "status": admission.value, "voicemail_id": voicemail.id}

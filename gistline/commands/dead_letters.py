@@ -12,7 +12,7 @@ from schemas.settings import Settings
 from streams.runtime.topics import STAGES
 
 if TYPE_CHECKING:
-    from gistline.replay.selection import Selection
+    from streams.ledger.selection import Selection
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ def list_(selection: "Selection", stage: str | None, resolved: bool, as_json: bo
 @json_option
 @with_settings("kafka.brokers")
 def show(id_: str, as_json: bool, settings: Settings) -> None:
-    """Show one, with its voicemail's story and the failed record. The record may hold private text."""
+    """Show one, with its voicemail's history and the failed record. The record may hold private text."""
     from gistline.replay.cli.dead_letters import show_letter
 
     _run(show_letter(settings, id_.strip(), as_json))

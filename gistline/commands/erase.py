@@ -20,9 +20,10 @@ def command(subscriber: str, as_json: bool, settings: Settings) -> None:
     """
     if not subscriber.strip():
         raise click.UsageError("Give a mobile number or a mailbox.")
+    from gistline.sources.mail.erasure import delete_waiting_mail
     from gistline.subscribers.erasure import erase_subscriber
 
-    erasure = erase_subscriber(settings, subscriber)
+    erasure = erase_subscriber(settings, subscriber, delete_waiting_mail)
     if as_json:
         print_json(erasure)
         return

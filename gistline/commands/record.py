@@ -11,7 +11,7 @@ from gistline.terminal.options import json_option, with_settings
 from schemas.settings import Settings
 
 if TYPE_CHECKING:
-    from gistline.replay.selection import Selection
+    from streams.ledger.selection import Selection
 
 
 @click.command(short_help="Save stored traffic to a file.")

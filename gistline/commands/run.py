@@ -26,7 +26,7 @@ def command(paths: tuple[Path, ...], recipient: str, caller: str, as_json: bool,
     from gistline.batch.run import run_batch, simulates
     from gistline.engines import prepare_models
     from gistline.engines.text.flow import SAMPLE_RECIPIENT
-    from gistline.results.record import Result
+    from gistline.results.record import RunResult
     from gistline.sources.files import find_items
     from gistline.subscribers.directory import load_directory
     from gistline.terminal.display import show_result
@@ -40,7 +40,7 @@ def command(paths: tuple[Path, ...], recipient: str, caller: str, as_json: bool,
     failures = 0
     problems: set[str] = set()
 
-    def report(result: Result) -> None:
+    def report(result: RunResult) -> None:
         nonlocal failures
         failures += result["status"] == "failed" or result["delivery"] in ("failed", "expired")
         problems.update([result["delivery_error"]] if "delivery_error" in result else [])

@@ -24,21 +24,20 @@ def command(paths: tuple[Path, ...], recipient: str, caller: str, as_json: bool,
         raise SettingsError("submit needs Kafka: give --brokers HOST:PORT. Without Kafka, use `gistline run`.")
     import asyncio
 
-    from gistline.batch.submit import submit_all
-    from gistline.results.record import Result
+    from gistline.batch.submit import Submitted, submit_all
     from gistline.sources.files import find_items
     from gistline.subscribers.directory import load_directory
     from gistline.terminal.logs import log_nothing
 
     failed = False
 
-    def report(result: Result) -> None:
+    def report(result: Submitted) -> None:
         nonlocal failed
         failed |= "error" in result
         if as_json:
             print_json(result)
         else:
-            outcome = ": ".join(result[key] for key in ("status", "error") if key in result)
+            outcome = f"{result['status']}: {result['error']}" if "error" in result else result["status"]
             click.echo(f"{result.get('voicemail_id', '-' * 32)}  {result['id']!r}  {outcome}")
 
     log_nothing()

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -52,7 +52,7 @@ class Outcome(Struct):
     sms: _Sms | None = None
 
     @classmethod
-    def of(cls, result: Result) -> "Outcome":
+    def of(cls, result: Mapping[str, object]) -> "Outcome":
         outcome = msgspec.convert(result, cls)
         return cls(status="failed") if outcome.status == "failed" else outcome
 

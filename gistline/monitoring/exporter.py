@@ -13,10 +13,11 @@ from dataclasses import dataclass
 from prometheus_client import REGISTRY, Histogram, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
-from gistline.monitoring.ledger import OUTCOMES, Totals, read_latencies, read_totals
+from gistline.monitoring.ledger import OUTCOMES, Totals, read_totals
 from gistline.monitoring.status import TopicStatus, Watcher
 from gistline.service import Service
 from schemas.errors import GistlineError
+from streams.ledger.statistics import read_latencies
 from streams.runtime.topics import LANES
 
 log = logging.getLogger(__name__)

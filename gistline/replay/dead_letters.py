@@ -8,46 +8,29 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection
 from contextlib import suppress
-from typing import Literal
 
-import sqlalchemy as sa
 from aiokafka import TopicPartition
-from msgspec import Struct
 from msgspec.structs import replace
 
 from gistline.replay.reader import Reader
 from gistline.replay.scratch import Scratch
-from gistline.replay.selection import CLOCK_SKEW_SECONDS, Selection
 from gistline.replay.traffic import TopicTraffic
 from schemas.dead_letter import DeadLetter
 from schemas.errors import BadInputError
 from schemas.record import Record
 from schemas.settings import Settings
-from schemas.voicemail import Voicemail
-from streams.ledger.database import Database, note
-from streams.ledger.entries import standing_of
-from streams.ledger.erasure import erased_among
-from streams.ledger.tables import audio, events, voicemails
+from streams.ledger.database import Database
+from streams.ledger.dead_letters import DeadLetterCase, cases_of, noted_letters
+from streams.ledger.deadlines import make_due
+from streams.ledger.selection import CLOCK_SKEW_SECONDS, Selection
 from streams.runtime.codec import decode
 from streams.runtime.topics import DEAD_LETTERS, STAGES
 from streams.runtime.transport import Outlet, Parcel
 
-Status = Literal["open", "retrying", "resolved"]
-_PAGE = 500
-
-
-class Case(Struct, frozen=True):
-    """A voicemail's latest dead letter, and what has happened since."""
-
-    letter: DeadLetter
-    status: Status
-    """`resolved`: its real text has been made."""
-    has_audio: bool
-
 
 async def find_cases(
     ledger: Database, reader: Reader | None, selection: Selection, settings: Settings
-) -> AsyncIterator[Case]:
+) -> AsyncIterator[DeadLetterCase]:
     """Oldest first. Here the selection's times are those of the failures."""
     horizon = time.time() - settings.retention_seconds
     whose = replace(selection, since=horizon, until=None)
@@ -60,7 +43,7 @@ async def find_cases(
             latest.put(letter.key, letter, letter.failed_at)
 
     after = 0
-    while noted := await ledger.read(_noted, whose, after):
+    while noted := await ledger.read(noted_letters, whose, after):
         after = max(noted)
         for letter in noted.values():
             keep(letter)
@@ -75,7 +58,7 @@ async def find_cases(
                     if whose.holds(voicemail) if voicemail else nameless_fits:
                         keep(replace(letter, voicemail=voicemail))
     for letters in latest.batches():
-        for case in await ledger.read(_cases, letters):
+        for case in await ledger.read(cases_of, letters):
             yield case
 
 
@@ -97,15 +80,7 @@ async def failed_record(reader: Reader, letter: DeadLetter) -> Record | str:
 
 async def resubmit(ledger: Database, ids: Collection[str]) -> list[str]:
     """Make these voicemails due, so that a running service's sweeper publishes their stored audio again."""
-
-    def make_due(connection: sa.Connection) -> list[str]:
-        owed = sa.update(voicemails).where(voicemails.c.id.in_(ids), voicemails.c.transcribed_at.is_(None))
-        update = owed.values(due_at=time.time(), published=False, resubmissions=0).returning(voicemails.c.id)
-        due = list(connection.execute(update).scalars())
-        note(connection, [(id_, "retried", "from its stored audio") for id_ in due])
-        return due
-
-    return await ledger.run(make_due)
+    return await ledger.run(make_due, ids)
 
 
 async def republish(
@@ -121,29 +96,3 @@ async def republish(
             await outlet.send_all([Parcel.of(topic, arrival.record) for arrival in arrivals])
             found += [arrival.record.voicemail.id for arrival in arrivals if arrival.ends]
     return found
-
-
-def _noted(connection: sa.Connection, whose: Selection, after: int) -> dict[int, DeadLetter]:
-    query = sa.select(voicemails, events.c.id.label("number"), events.c.at, events.c.detail).join(events)
-    query = query.where(events.c.event == "dead_letter", events.c.id > after, *whose.conditions())
-    letters = {}
-    for row in connection.execute(query.order_by(events.c.id).limit(_PAGE)):
-        stage, _, cause = row.detail.partition(": ")
-        voicemail = standing_of(row).voicemail
-        letters[row.number] = DeadLetter(key=row.id, voicemail=voicemail, stage=stage, cause=cause, failed_at=row.at)
-    return letters
-
-
-def _cases(connection: sa.Connection, letters: list[DeadLetter]) -> list[Case]:
-    stored = sa.exists().where(audio.c.voicemail == voicemails.c.id).label("stored")
-    keys = [letter.key.replace("\0", "") for letter in letters]  # PostgreSQL's text cannot hold it.
-    rows = {row.id: row for row in connection.execute(sa.select(voicemails, stored).where(voicemails.c.id.in_(keys)))}
-    named: list[Voicemail] = [letter.voicemail for letter in letters if letter.voicemail]
-    erased, cases = erased_among(connection, named), []
-    for letter in letters:
-        if row := rows.get(letter.key):
-            status: Status = "resolved" if row.transcribed_at else "retrying" if row.due_at and row.result else "open"
-            cases.append(Case(replace(letter, voicemail=standing_of(row).voicemail), status, bool(row.stored)))
-        elif letter.key not in erased:
-            cases.append(Case(letter, "open", has_audio=False))
-    return cases

@@ -17,7 +17,7 @@ class Change(Struct, frozen=True):
     after: Any
 
 
-class Outcome(Struct, frozen=True):
+class ReplayOutcome(Struct, frozen=True):
     voicemail: Voicemail
     """As it was stored."""
     original: Original

@@ -15,7 +15,7 @@ from aiokafka.errors import KafkaError
 from schemas.errors import GistlineError, SettingsError
 from schemas.settings import Settings
 from streams.ledger.database import Database
-from streams.ledger.migrations import read_meta
+from streams.ledger.meta import read_meta
 from streams.runtime.kafka.admin import ledger_topic
 from streams.runtime.kafka.connection import connected
 from streams.runtime.kafka.lag import assign_paused

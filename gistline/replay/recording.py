@@ -14,12 +14,12 @@ from typing import BinaryIO
 import msgspec
 from msgspec import Struct
 
-from gistline.replay.traffic import Arrival, Gaps, Original, Traffic
+from gistline.replay.traffic import Gaps, Original, StoredRecord, Traffic
 from schemas.errors import BadInputError, SettingsError
 from schemas.record import MAX_RECORD_BYTES
+from schemas.state import State
 from streams.ledger.database import Database
 from streams.ledger.erasure import erased_among
-from streams.ledger.tables import State
 from streams.runtime.codec import decode, encode
 from streams.runtime.topics import PDUS, STAGES, TOPICS
 
@@ -100,19 +100,19 @@ class Recording:
             elif isinstance(frame, _Footer):
                 self.gaps = frame.gaps
 
-    async def arrivals(self) -> AsyncIterator[list[Arrival]]:
+    async def arrivals(self) -> AsyncIterator[list[StoredRecord]]:
         batch = []
         for frame in self._frames():
             if isinstance(frame, _Entry):
                 result = decode(PDUS, frame.result) if frame.result else None
                 original = Original(result, frame.state) if frame.state else None
-                batch.append(Arrival(frame.at, decode(self.topic, frame.record), original))
+                batch.append(StoredRecord(frame.at, decode(self.topic, frame.record), original))
             if len(batch) == _BATCH:
                 yield await self._without_erased(batch)
                 batch = []
         yield await self._without_erased(batch)
 
-    async def _without_erased(self, batch: list[Arrival]) -> list[Arrival]:
+    async def _without_erased(self, batch: list[StoredRecord]) -> list[StoredRecord]:
         if not self._ledger:
             return batch
         erased = await self._ledger.read(erased_among, [arrival.record.voicemail for arrival in batch])
@@ -146,7 +146,7 @@ class Recording:
             raise BadInputError(f"{self._path} has version {int(version)}, and this Gistline reads {VERSION}.")
 
 
-def _entry(arrival: Arrival) -> _Entry:
+def _entry(arrival: StoredRecord) -> _Entry:
     entry = _Entry(arrival.at, encode(arrival.record), arrival.ends)
     if original := arrival.original:
         entry.state, entry.result = original.state, encode(original.result) if original.result else b""

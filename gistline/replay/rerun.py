@@ -13,10 +13,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gistline.replay.outcome import Outcome
+from gistline.replay.outcome import ReplayOutcome
 from gistline.replay.reader import Reader, key_of
 from gistline.replay.scratch import Scratch
-from gistline.replay.traffic import Arrival, Original, Traffic
+from gistline.replay.traffic import Original, StoredRecord, Traffic
 from schemas.dead_letter import DeadLetter
 from schemas.errors import BadInputError
 from schemas.sms import Pdus
@@ -35,14 +35,14 @@ class Rerun:
     def __init__(self, traffic: Traffic, speed: float | None = None, profile: Mapping[str, Any] | None = None) -> None:
         self.id = f"replay-{secrets.token_hex(6)}"
         self._traffic, self._speed, self._profile = traffic, speed, profile or {}
-        self._pending = Scratch(Outcome)
+        self._pending = Scratch(ReplayOutcome)
         self._open: set[str] = set()
         self._ends: asyncio.Queue[Pdus | DeadLetter] = asyncio.Queue()
         self._heard = asyncio.Event()
         self._awaited = 0
         self._origin: tuple[float, float] | None = None
 
-    async def run_here(self, consumers: Mapping[str, Consumer], report: Callable[[Outcome], None]) -> None:
+    async def run_here(self, consumers: Mapping[str, Consumer], report: Callable[[ReplayOutcome], None]) -> None:
         """`consumers` are the stages from the traffic's topic up to `sms`."""
         flow = Embedded(consumers, lambda parcel: self._hear(parcel.topic, parcel.value))
         for channel in flow.channels.values():
@@ -51,7 +51,7 @@ class Rerun:
         await _while_running(self._see_through(flow, None), self._match(report), flow.run())
 
     async def run_in_cluster(
-        self, flow: Outlet, reader: Reader, patience: float, report: Callable[[Outcome], None]
+        self, flow: Outlet, reader: Reader, patience: float, report: Callable[[ReplayOutcome], None]
     ) -> None:
         """A voicemail fails if it has not come out when the cluster has been silent for `patience` seconds."""
         records = await reader.follow(PDUS, DEAD_LETTERS)
@@ -78,11 +78,11 @@ class Rerun:
                 self._heard.clear()
                 await asyncio.wait_for(self._heard.wait(), patience)
 
-    async def _send(self, arrival: Arrival, outlet: Outlet) -> Awaitable[object]:
+    async def _send(self, arrival: StoredRecord, outlet: Outlet) -> Awaitable[object]:
         await self._keep_pace(arrival.at)
         voicemail = arrival.record.voicemail
         if arrival.starts and voicemail.id not in self._open:
-            self._pending.put(voicemail.id, Outcome(voicemail, arrival.original or Original()))
+            self._pending.put(voicemail.id, ReplayOutcome(voicemail, arrival.original or Original()))
             self._awaited += 1
         (self._open.discard if arrival.ends else self._open.add)(voicemail.id)
         stamped = replace(voicemail, run=self.id, profile=replace(voicemail.profile, **self._profile))
@@ -100,7 +100,7 @@ class Rerun:
                 if end.voicemail and end.voicemail.run == self.id:
                     self._ends.put_nowait(end)
 
-    async def _match(self, report: Callable[[Outcome], None]) -> None:
+    async def _match(self, report: Callable[[ReplayOutcome], None]) -> None:
         """A voicemail's first end counts: it may have several dead letters, and a cluster may repeat itself."""
         while end := await self._ends.get():
             if end.voicemail and (outcome := self._pending.pop(end.voicemail.id)):

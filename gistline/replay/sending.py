@@ -3,27 +3,26 @@
 import time
 from collections import Counter
 
-import sqlalchemy as sa
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from gistline.replay.consent import PresentProfile, unwanted_because
-from gistline.replay.outcome import Outcome
+from gistline.replay.outcome import ReplayOutcome
 from gistline.replay.scratch import Scratch
 from gistline.replay.traffic import Original
 from schemas.profile import Profile
 from schemas.settings import Settings
+from schemas.state import State
 from streams.delivery import policy
-from streams.delivery.outbox.queue import Entry, resend, resendable
+from streams.delivery.outbox.queue import OutgoingSms, resend, resendable
 from streams.delivery.stage import Delivery
-from streams.ledger.database import Database
+from streams.ledger.database import Connection, Database
 from streams.ledger.entries import Admission, open_entries, standings
 from streams.ledger.erasure import erased_among
 from streams.ledger.outbox_tables import lock_outbox
-from streams.ledger.tables import State
 
 
-class Plan(Struct, kw_only=True):
+class SendingPlan(Struct, kw_only=True):
     messages: int = 0
     sms: int = 0
     """Parts, which is what an operator pays for. A late message carries the time of the call, and is counted so."""
@@ -42,14 +41,14 @@ class Sending:
     ) -> None:
         self._ledger, self._settings, self._run = ledger, settings, run
         self._even_delivered, self._recorded = even_delivered, recorded
-        self._outcomes, self._planned = Scratch(Outcome), Scratch(Outcome)
+        self._outcomes, self._planned = Scratch(ReplayOutcome), Scratch(ReplayOutcome)
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: ReplayOutcome) -> None:
         self._outcomes.put(outcome.voicemail.id, outcome, outcome.voicemail.accepted_at)
 
-    async def plan(self, present: PresentProfile) -> Plan:
+    async def plan(self, present: PresentProfile) -> SendingPlan:
         """Changes nothing."""
-        plan, subscribers = Plan(), Scratch(bool)
+        plan, subscribers = SendingPlan(), Scratch(bool)
         for outcomes in self._outcomes.batches():
             entries = _entries(outcomes, present, plan.left_out)
             reasons = await self._ledger.read(self._reasons_against, entries)
@@ -83,7 +82,7 @@ class Sending:
         unsent = only_notice or original.state in (State.FAILED, State.EXPIRED, State.WITHHELD)
         return "already_sent" if self._recorded and not unsent else None
 
-    def _reasons_against(self, connection: sa.Connection, entries: dict[str, Entry]) -> dict[str, str]:
+    def _reasons_against(self, connection: Connection, entries: dict[str, OutgoingSms]) -> dict[str, str]:
         voicemails = [entry.pdus.voicemail for entry in entries.values()]
         unsent = resendable(connection, list(entries.values()), run=self._run, even_delivered=False)
         sent = standings(connection, entries).keys() - {entry.pdus.voicemail.id for entry in unsent}
@@ -94,7 +93,7 @@ class Sending:
             | dict.fromkeys(erased_among(connection, voicemails), Admission.ERASED.value)
         )
 
-    def _queue(self, connection: sa.Connection, entries: list[Entry]) -> tuple[list[Entry], Counter[str]]:
+    def _queue(self, connection: Connection, entries: list[OutgoingSms]) -> tuple[list[OutgoingSms], Counter[str]]:
         lock_outbox(connection)
         admissions = open_entries(connection, [e.pdus.voicemail for e in entries], self._settings.retention_seconds)
         allowed = [entry for entry in entries if not admissions[entry.pdus.voicemail.id].refusal]
@@ -103,7 +102,7 @@ class Sending:
         return taken, Counter(standing.state.value for standing in after.values())
 
 
-def _entries(outcomes: list[Outcome], present: PresentProfile, left_out: Counter[str]) -> dict[str, Entry]:
+def _entries(outcomes: list[ReplayOutcome], present: PresentProfile, left_out: Counter[str]) -> dict[str, OutgoingSms]:
     """Those that the subscribers' present choices allow, each in its live envelope again."""
     entries, now = {}, time.time()
     for outcome in outcomes:
@@ -115,5 +114,5 @@ def _entries(outcomes: list[Outcome], present: PresentProfile, left_out: Counter
         if reason := unwanted_because(outcome.voicemail, profile) or policy.withheld_because(pdus):
             left_out[reason] += 1
         else:
-            entries[outcome.voicemail.id] = Entry(pdus, policy.not_before(pdus, now))
+            entries[outcome.voicemail.id] = OutgoingSms(pdus, policy.not_before(pdus, now))
     return entries

@@ -9,7 +9,6 @@ import click
 
 from gistline.replay.consent import PresentProfile
 from gistline.replay.reader import open_reader
-from gistline.replay.selection import Selection
 from gistline.replay.traffic import TopicTraffic
 from gistline.settings import ledger_url
 from gistline.subscribers.directory import load_directory
@@ -19,6 +18,7 @@ from schemas.settings import Settings
 from schemas.voicemail import Voicemail
 from streams.ledger.database import Database, is_missing
 from streams.ledger.migrations import open_ledger
+from streams.ledger.selection import Selection
 from streams.runtime.topics import STAGES
 
 

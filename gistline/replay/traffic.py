@@ -10,15 +10,15 @@ from msgspec.structs import replace
 
 from gistline.replay.reader import Reader, key_of
 from gistline.replay.scratch import Scratch
-from gistline.replay.selection import Selection, Span, entries_of, span_of
 from schemas.errors import BadInputError
 from schemas.record import Piece, Record
 from schemas.settings import Settings
 from schemas.sms import Pdus
+from schemas.state import State
 from streams.ledger.database import Database
 from streams.ledger.entries import standings
 from streams.ledger.erasure import erased_among
-from streams.ledger.tables import State
+from streams.ledger.selection import Selection, Span, entries_of, span_of
 from streams.runtime.codec import decode
 from streams.runtime.topics import Topic
 
@@ -32,7 +32,7 @@ class Original(Struct, frozen=True):
     state: State = State.ACCEPTED
 
 
-class Arrival(Struct, frozen=True):
+class StoredRecord(Struct, frozen=True):
     """A record, and when it was written. Should a voicemail's pieces start again, the later ones count."""
 
     at: float
@@ -74,7 +74,7 @@ class Traffic(Protocol):
     gaps: Gaps
     """Complete when `arrivals` has ended."""
 
-    def arrivals(self) -> AsyncIterator[list[Arrival]]:
+    def arrivals(self) -> AsyncIterator[list[StoredRecord]]:
         """Oldest first."""
 
 
@@ -99,13 +99,13 @@ class TopicTraffic:
             traffic.gaps.expired_before = horizon
         return traffic
 
-    async def arrivals(self) -> AsyncIterator[list[Arrival]]:
+    async def arrivals(self) -> AsyncIterator[list[StoredRecord]]:
         async for stored in self._reader.scan(self.topic, self._span.since, self._span.until):
             if chosen := [arrival for record in stored if (arrival := self._choose(record))]:
                 yield await self._admit(chosen)
         await self._account_for_the_rest()
 
-    def _choose(self, stored: ConsumerRecord) -> Arrival | None:
+    def _choose(self, stored: ConsumerRecord) -> StoredRecord | None:
         if self._selection.ids and key_of(stored) not in self._selection.ids:
             return None
         try:
@@ -113,9 +113,9 @@ class TopicTraffic:
         except BadInputError:
             self.gaps.unreadable += self._selection.covers(stored.timestamp / 1000)
             return None
-        return Arrival(stored.timestamp / 1000, record) if self._selection.holds(record.voicemail) else None
+        return StoredRecord(stored.timestamp / 1000, record) if self._selection.holds(record.voicemail) else None
 
-    async def _admit(self, chosen: list[Arrival]) -> list[Arrival]:
+    async def _admit(self, chosen: list[StoredRecord]) -> list[StoredRecord]:
         voicemails = {arrival.record.voicemail.id: arrival.record.voicemail for arrival in chosen}
         starting = [arrival.record.voicemail.id for arrival in chosen if arrival.starts]
         erased, known = await self._ledger.read(

@@ -1,4 +1,4 @@
-"""One voicemail's story, from the ledger."""
+"""One voicemail's history, from the ledger."""
 
 import re
 from collections.abc import Iterator
@@ -7,22 +7,20 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-import sqlalchemy as sa
 
 from gistline.results.record import result_in_ledger
 from gistline.settings import ledger_url, run_ledger_url
 from schemas.errors import GistlineError, SettingsError
 from schemas.settings import Settings
 from streams.delivery.outbox.reports import parts_of
-from streams.ledger.database import is_missing
-from streams.ledger.entries import standings, story
+from streams.ledger.database import Connection, is_missing
+from streams.ledger.entries import history, ids_starting_with, standings
 from streams.ledger.migrations import open_ledger
-from streams.ledger.tables import voicemails
 
-Story = dict[str, Any]
+History = dict[str, Any]
 
 
-def read_story(settings: Settings, start: str) -> Story:
+def read_history(settings: Settings, start: str) -> History:
     """The result record with `events` and `parts`, from the service's ledger or from that of `gistline run`."""
     if not re.fullmatch(r"[0-9A-Za-z-]{4,64}", start):
         raise SettingsError("An id is letters and digits. Give at least its first four.")
@@ -34,7 +32,7 @@ def read_story(settings: Settings, start: str) -> Story:
     raise GistlineError(f"The ledger has no voicemail {start}. Entries expire after {settings.retention_days:g} days.")
 
 
-def tell(found: Story) -> Iterator[str]:
+def tell(found: History) -> Iterator[str]:
     """Lines for a person. They hold no text or number, so they can be pasted into a ticket."""
     reason = f" ({found['delivery_reason']})" if "delivery_reason" in found else ""
     yield f"{found['voicemail_id']}: {found['delivery']}{reason}"
@@ -46,15 +44,14 @@ def tell(found: Story) -> Iterator[str]:
         yield f"  {part['kind']}, part {part['position']}: {', '.join(facts)}"
 
 
-def _read(connection: sa.Connection, start: str) -> Story | None:
-    following = sa.select(voicemails.c.id).where(voicemails.c.id >= start).order_by(voicemails.c.id).limit(2)
-    ids = [id_ for id_ in connection.execute(following).scalars() if id_.startswith(start)]
+def _read(connection: Connection, start: str) -> History | None:
+    ids = ids_starting_with(connection, start, most=2)
     if not ids:
         return None
     if len(ids) > 1 and ids[0] != start:
         raise SettingsError(f"Several voicemails' ids begin with {start}. Give more of the id.")
-    history = {"events": story(connection, ids[0]), "parts": parts_of(connection, ids[0])}
-    return result_in_ledger(standings(connection, ids)[ids[0]]) | dict(msgspec.to_builtins(history))
+    details = {"events": history(connection, ids[0]), "parts": parts_of(connection, ids[0])}
+    return {**result_in_ledger(standings(connection, ids)[ids[0]]), **msgspec.to_builtins(details)}
 
 
 def _time(seconds: float) -> str:

@@ -3,10 +3,14 @@
 import re
 import time
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from schemas.addresses import clean_field, mailbox_name
 from schemas.profile import Profile
 from schemas.voicemail import Voicemail, voicemail_id
+
+if TYPE_CHECKING:  # The mail commands must start quickly.
+    from gistline.subscribers.directory import Directory
 
 _WITHHELD = re.compile(r"anonymous|private( number| caller)?|restricted|(number )?withheld|blocked", re.IGNORECASE)
 _UNKNOWN = re.compile(r"(an )?unknown( caller| name)?|unavailable|asterisk", re.IGNORECASE)
@@ -24,6 +28,12 @@ class Arrival:
     caller_name: str = ""
     called_at: float | None = None
     urgent: bool = False
+
+    def addressed_by(self, directory: "Directory") -> Voicemail | None:
+        """The envelope for the mailbox's subscriber, if there is one."""
+        if not (found := directory.find(self.mailbox)):
+            return None
+        return self.envelope(found.number, found.profile, f"mailbox {mailbox_name(self.mailbox)}")
 
     def envelope(self, recipient: str, profile: Profile, owner: str = "") -> Voicemail:
         """Its id follows from `owner`, if given, so that a mailbox's messages keep theirs when its number changes."""

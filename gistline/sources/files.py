@@ -84,7 +84,7 @@ class Item:
 
     def _address(self, arrival: Arrival, settings: Settings) -> Voicemail:
         if not self.recipient and arrival.mailbox and self.directory.subscribers:
-            if voicemail := self.directory.address(arrival):
+            if voicemail := arrival.addressed_by(self.directory):
                 return voicemail
             raise BadInputError("its mailbox is not in the directory")
         if not (recipient := self.recipient or self.fallback):

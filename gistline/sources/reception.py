@@ -110,7 +110,7 @@ class Reception:
             await asyncio.sleep(_RELOAD_SECONDS)
 
     def address(self, arrival: Arrival) -> Voicemail:
-        return self.directory.address(arrival) or self.unaddressed(arrival)
+        return arrival.addressed_by(self.directory) or self.unaddressed(arrival)
 
     def unaddressed(self, arrival: Arrival) -> Voicemail:
         """Its id is not the one that it gets once its mailbox is listed, so it can then be handed over again."""

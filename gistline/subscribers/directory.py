@@ -9,7 +9,6 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gistline.sources.arrival import Arrival
 from gistline.tabular import cells
 from gistline.tabular.rows import Row, read_rows
 from schemas.addresses import mailbox_name
@@ -46,12 +45,6 @@ class Directory:
 
     def find(self, mailbox: str) -> Subscriber | None:
         return self.subscribers.get(mailbox_name(mailbox))
-
-    def address(self, arrival: Arrival) -> Voicemail | None:
-        """The envelope for the mailbox's subscriber, if there is one."""
-        if not (found := self.find(arrival.mailbox)):
-            return None
-        return arrival.envelope(found.number, found.profile, f"mailbox {mailbox_name(arrival.mailbox)}")
 
     def present_profile(self, voicemail: Voicemail) -> Profile | None:
         """What an earlier voicemail's subscriber wants now. None if its mailbox is gone or has another number."""

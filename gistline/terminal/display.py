@@ -6,7 +6,7 @@ from rich.panel import Panel
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from gistline.results.record import Result
+from gistline.results.record import Result, WordResult
 
 _HANDSET_WIDTH = 64
 
@@ -35,11 +35,11 @@ def show_result(result: Result, *, transcript: bool = True) -> None:
 
 
 def _facts(result: Result) -> list[str]:
-    facts = []
+    facts: list[str | None] = []
     if seconds := round(result.get("duration", 0)):
         facts.append(f"{seconds // 60}:{seconds % 60:02}")
     if result["status"] == "ok":
-        facts += [f"{result['priority']} priority", result["category"], result["spam"] and "likely spam"]
+        facts += [f"{result['priority']} priority", result["category"], "likely spam" if result["spam"] else None]
     elif result["status"] != "failed":
         facts.append(result["status"].replace("_", " "))
     if result.get("duplicate"):
@@ -54,7 +54,7 @@ def _delivery(result: Result) -> list[str]:
     return [result["delivery"] + reason, *(["simulated"] if result.get("simulated") else [])]
 
 
-def _word(word: Result) -> Text:
+def _word(word: WordResult) -> Text:
     """The question mark survives a pipe, where colour does not."""
     text = plain(word["text"])
     return Text(f"{text}(?)", "yellow") if word["doubtful"] or word["confidence"] < 0.5 else Text(text)

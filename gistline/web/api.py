@@ -17,14 +17,14 @@ from gistline.sources.audiosocket.calls import Calls
 from gistline.sources.reception import NOBODY, Reception
 from gistline.web.fields import arrival_of, with_plus
 from gistline.web.guard import RETRY_SOON
-from gistline.web.openapi import describe
+from gistline.web.openapi import Readiness, UploadAnswer, describe
 from gistline.web.upload import read_upload
 from schemas.addresses import mobile_number
 from schemas.errors import BadInputError
 from schemas.voicemail import Voicemail
 from streams.ledger.database import LedgerUnavailableError
 from streams.ledger.entries import Admission, Standing, standings
-from streams.ledger.migrations import read_meta
+from streams.ledger.meta import read_meta
 
 _MOST_BYTES_ARRIVING = 4 * MAX_BYTES
 _LEAST_UPLOAD_BYTES = 1_000_000
@@ -67,9 +67,10 @@ class Api:
             raise web.HTTPGone(text=admission.refusal)
         if admission is Admission.DUPLICATE and (await self._standing(voicemail.id)).voicemail.digest != digest:
             raise web.HTTPConflict(text="this Idempotency-Key was used for another recording")
+        new = admission is Admission.ACCEPTED
         return web.json_response(
-            {"voicemail_id": voicemail.id, "status": admission.value},
-            status=202 if admission is Admission.ACCEPTED else 200,
+            UploadAnswer(voicemail_id=voicemail.id, status="accepted" if new else "duplicate"),
+            status=202 if new else 200,
             headers={"Location": f"/v1/voicemails/{voicemail.id}"},
         )
 
@@ -100,14 +101,16 @@ class Api:
 
     async def _readiness(self, _: web.Request) -> web.Response:
         """Ready to accept voicemail. Warnings name what else is wrong, and the log has the details."""
-        status = "full" if self._service.intake.full else "ready"
+        readiness = Readiness(status="full" if self._service.intake.full else "ready", warnings=[])
         try:
             await asyncio.wait_for(self._service.ledger.read(read_meta, "id"), _READY_SECONDS)
         except (LedgerUnavailableError, TimeoutError):
-            status = "ledger_unavailable"
+            readiness["status"] = "ledger_unavailable"
         sender = self._service.sender
-        warnings = [*sorted(self._reception.problems.by_source), *(["delivery"] if sender and sender.problem else [])]
-        return web.json_response({"status": status, "warnings": warnings}, status=200 if status == "ready" else 503)
+        readiness["warnings"] = sorted(self._reception.problems.by_source)
+        if sender and sender.problem:
+            readiness["warnings"].append("delivery")
+        return web.json_response(readiness, status=200 if readiness["status"] == "ready" else 503)
 
     async def _description(self, _: web.Request) -> web.Response:
         return web.json_response(describe())

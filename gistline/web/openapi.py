@@ -1,56 +1,47 @@
 """The API's description, in OpenAPI 3.1."""
 
-from typing import Any, get_args
+from typing import Any, Literal, TypedDict
 
+import msgspec
+
+from gistline.results.record import Result
 from gistline.web.fields import FIELDS
-from schemas.profile import Priority
-from schemas.sms import Encoding
-from streams.ledger.tables import State
 
 Json = dict[str, Any]
 
-_TEXT, _NUMBER, _FLAG = {"type": "string"}, {"type": "number"}, {"type": "boolean"}
-_MAYBE_TEXT = {"type": ["string", "null"]}
+_TEXT = {"type": "string"}
 _BYTES = {"type": "string", "format": "binary"}
-_CHANCES = {"type": "object", "additionalProperties": _NUMBER}
+
+
+class UploadAnswer(TypedDict):
+    voicemail_id: str
+    status: Literal["accepted", "duplicate"]
+
+
+class Readiness(TypedDict):
+    status: Literal["ready", "full", "ledger_unavailable"]
+    warnings: list[str]
+
+
+def _schema_of(record: type) -> Json:
+    """Its JSON Schema, with the records inside it written out in place."""
+    (reference,), named = msgspec.json.schema_components([record], ref_template="{name}")
+
+    def inlined(node: Json) -> Json:
+        node = named[node["$ref"]] if "$ref" in node else node
+        return {key: inlined(value) if isinstance(value, dict) else value for key, value in node.items()}
+
+    return inlined(reference)
 
 
 def _object(*required: str, **properties: Json) -> Json:
     return {"type": "object", "properties": properties, "required": list(required or properties)}
 
 
-def _list(items: Json) -> Json:
-    return {"type": "array", "items": items}
-
-
-_ADMISSION = _object(voicemail_id=_TEXT, status={"enum": ["accepted", "duplicate"]})
-_READINESS = _object(status={"enum": ["ready", "full", "ledger_unavailable"]}, warnings=_list(_TEXT))
-_RESULT = _object(
-    *("id", "voicemail_id", "status", "delivery"),
-    id=_TEXT | {"description": "A label: the file's name, if it had one."},
-    voicemail_id=_TEXT,
-    status={"enum": ["pending", "ok", "no_speech", "failed", "skipped"]},
-    error=_TEXT,
-    duration=_NUMBER,
-    cut_short=_FLAG,
-    transcript=_TEXT,
-    words=_list(_object(text=_TEXT, start=_NUMBER, end=_NUMBER, confidence=_NUMBER, doubtful=_FLAG)),
-    caller_name=_MAYBE_TEXT,
-    phones=_list(_object(digits=_TEXT, confidence=_NUMBER, doubtful=_FLAG)),
-    summary=_TEXT,
-    priority={"enum": list(get_args(Priority))},
-    category=_MAYBE_TEXT,
-    spam=_FLAG,
-    priorities=_CHANCES,
-    categories=_CHANCES,
-    spam_probability={"type": ["number", "null"]},
-    sms=_object(text=_TEXT, encoding={"enum": list(get_args(Encoding))}, pdus=_list(_TEXT)),
-    delivery={"enum": [state.value for state in State]},
-    delivery_reason=_TEXT,
-)
-
-
 def describe() -> Json:
+    # The API reads from the ledger, which knows the voicemail's id and delivery even before there is a text.
+    result = _schema_of(Result) | {"required": ["id", "voicemail_id", "status", "delivery"]}
+    admission, readiness = _schema_of(UploadAnswer), _schema_of(Readiness)
     fields = {name: _TEXT | {"description": text} for name, text in FIELDS.items()}
     upload = fields | {"filename": _TEXT | {"description": "Needed only for a format with no header, such as .ulaw."}}
     key = "The same for each try at one voicemail. Default: the audio and the caller."
@@ -76,8 +67,8 @@ def describe() -> Json:
                         },
                     },
                     "responses": {
-                        "202": _json("Stored: it will survive a crash.", _ADMISSION),
-                        "200": _json("It was handed over before. Nothing is sent again.", _ADMISSION),
+                        "202": _json("Stored: it will survive a crash.", admission),
+                        "200": _json("It was handed over before. Nothing is sent again.", admission),
                         **_errors(400, 404, 408, 409, 410, 413, 422, 429),
                     },
                 }
@@ -87,7 +78,7 @@ def describe() -> Json:
                     "operationId": "getResult",
                     "summary": "What was made of a voicemail, and whether its SMS arrived",
                     "parameters": [{"name": "id", "in": "path", "required": True, "schema": _TEXT}],
-                    "responses": {"200": _json("The result record. More keys may follow.", _RESULT), **_errors(404)},
+                    "responses": {"200": _json("The result record. More keys may follow.", result), **_errors(404)},
                 }
             },
             "/v1/calls": {
@@ -111,7 +102,7 @@ def describe() -> Json:
             "/healthz": _probe("getHealth", {"200": _json("The process answers.", _object(status=_TEXT))}),
             "/readyz": _probe(
                 "getReadiness",
-                {"200": _json("Voicemail is accepted.", _READINESS), "503": _json("It is not.", _READINESS)},
+                {"200": _json("Voicemail is accepted.", readiness), "503": _json("It is not.", readiness)},
             ),
         },
     }

@@ -6,7 +6,9 @@ from msgspec import Meta
 
 from schemas.settings.section import Section
 
+EngineName = Literal["parakeet", "hybrid"]
+
 
 class RecognitionSettings(Section, frozen=True):
-    engine: Annotated[Literal["parakeet", "hybrid"], Meta(description="The recogniser.")] = "parakeet"
+    engine: Annotated[EngineName, Meta(description="The recogniser.")] = "parakeet"
     model: Annotated[str, Meta(description="For `hybrid`: the folder that `gistline train acoustic` wrote.")] = ""

@@ -1,11 +1,9 @@
 """The one door into the flow. A voicemail is accepted when the ledger holds its audio; only then is it published."""
 
 import asyncio
-import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-import sqlalchemy as sa
 from msgspec.structs import replace
 
 from agents.chunking.audio import probe
@@ -13,11 +11,12 @@ from schemas.audio import Audio
 from schemas.errors import BadInputError
 from schemas.settings import Settings
 from schemas.sms import LATE_AFTER_SECONDS
+from schemas.state import State
 from schemas.voicemail import Voicemail
 from streams.admission.live_call import LiveCall
-from streams.ledger.database import Database, count, note
-from streams.ledger.entries import PIECE_BYTES, PUBLISH_SECONDS, Admission, Standing, open_entries, standings
-from streams.ledger.tables import State, audio, voicemails
+from streams.ledger.arrivals import mark_published, store_voicemail, stored_audio, withhold_voicemail
+from streams.ledger.database import Database
+from streams.ledger.entries import PIECE_BYTES, Admission
 from streams.runtime.codec import encode
 from streams.runtime.topics import AUDIO
 from streams.runtime.transport import Outlet, Parcel, dead_letter
@@ -44,7 +43,7 @@ class Intake:
         bulk = voicemail.lane == "bulk" or late or duration > LONGEST_SHORT_SECONDS
         voicemail = replace(voicemail, stored=True, lane="bulk" if bulk else "short")
         pieces = audio_pieces(voicemail, data, extension)
-        admission = await self._ledger.run(self._store, voicemail, pieces, duration)
+        admission = await self._store(voicemail, pieces, duration)
         if admission is Admission.ACCEPTED:
             self._publish(voicemail.id, [Parcel(AUDIO, voicemail.lane, voicemail.id, piece) for piece in pieces])
         return admission
@@ -58,28 +57,19 @@ class Intake:
 
     async def notify(self, voicemail: Voicemail, cause: str) -> Admission:
         """Take a voicemail whose audio cannot be had. Its subscriber gets a plain notice."""
-        admission = await self._ledger.run(self._store, voicemail, [], 0)
+        admission = await self._store(voicemail, [], 0)
         if admission is Admission.ACCEPTED:
             self._publish(voicemail.id, [dead_letter("intake", voicemail.id, voicemail, cause)])
         return admission
 
     async def withhold(self, voicemail: Voicemail, reason: str) -> Admission:
         """Record and count a voicemail that nobody is to be texted about. `reason` is a short code."""
-
-        def record(connection: sa.Connection) -> Admission:
-            admission = open_entries(connection, [voicemail], self._settings.retention_seconds)[voicemail.id]
-            if admission is Admission.ACCEPTED:
-                _update(connection, voicemail.id, state=State.WITHHELD, reason=reason)
-                note(connection, [(voicemail.id, "withheld", reason)])
-                count(connection, {f"withheld_{reason}": 1})
-            return admission
-
-        return await self._ledger.run(record)
+        return await self._ledger.run(withhold_voicemail, voicemail, reason, self._settings.retention_seconds)
 
     async def answer(self, voicemail: Voicemail, rate: int) -> LiveCall | None:
         """Open a call whose samples will come as they are spoken. None if the ledger knows or refuses it."""
         voicemail = replace(voicemail, lane="live")
-        if await self._ledger.run(self._store, voicemail, [], 0) is not Admission.ACCEPTED:
+        if await self._store(voicemail, [], 0) is not Admission.ACCEPTED:
             return None
         call = LiveCall(voicemail, rate, self._ledger, self._outlet)
         self._spawn(self._follow(call))
@@ -90,7 +80,7 @@ class Intake:
 
         One that has neither audio nor a result gets a plain notice.
         """
-        standing, pieces = await self._ledger.insist(_stored_audio, id_)
+        standing, pieces = await self._ledger.insist(stored_audio, id_)
         if standing is None or id_ in self._unpublished:
             return bool(pieces)
         if pieces:
@@ -122,23 +112,16 @@ class Intake:
         self._published.clear()
         await self._published.wait()
 
-    def _store(
-        self, connection: sa.Connection, voicemail: Voicemail, pieces: list[bytes], duration: float
-    ) -> Admission:
-        admission = open_entries(connection, [voicemail], self._settings.retention_seconds)[voicemail.id]
-        if admission is Admission.ACCEPTED:
-            _update(connection, voicemail.id, duration=duration, due_at=time.time() + PUBLISH_SECONDS)
-            for position, piece in enumerate(pieces):
-                connection.execute(sa.insert(audio), {"voicemail": voicemail.id, "position": position, "record": piece})
-            note(connection, [(voicemail.id, "accepted", f"{voicemail.lane} lane")])
-        elif admission is Admission.DUPLICATE:
-            count(connection, {"refused_duplicate": 1})
-        return admission
+    async def _store(self, voicemail: Voicemail, pieces: list[bytes], duration: float) -> Admission:
+        return await self._ledger.run(store_voicemail, voicemail, pieces, duration, self._settings.retention_seconds)
+
+    async def _mark_published(self, id_: str) -> None:
+        await self._ledger.insist(mark_published, id_, self._settings.ledger.deadline_seconds)
 
     def _publish(self, id_: str, parcels: list[Parcel]) -> None:
         async def publish() -> None:
             await self._outlet.send_all(parcels)
-            await self._ledger.insist(self._mark_published, id_)
+            await self._mark_published(id_)
             self._unpublished.pop(id_, None)
             self._published.set()
 
@@ -147,12 +130,7 @@ class Intake:
 
     async def _follow(self, call: LiveCall) -> None:
         await call.run()
-        await self._ledger.insist(self._mark_published, call.voicemail.id)
-
-    def _mark_published(self, connection: sa.Connection, id_: str) -> None:
-        due_at = time.time() + self._settings.ledger.deadline_seconds
-        unfinished = sa.update(voicemails).where(voicemails.c.id == id_, voicemails.c.due_at.is_not(None))
-        connection.execute(unfinished.values(published=True, due_at=due_at))
+        await self._mark_published(call.voicemail.id)
 
 
 def audio_pieces(voicemail: Voicemail, data: bytes, extension: str) -> list[bytes]:
@@ -162,12 +140,3 @@ def audio_pieces(voicemail: Voicemail, data: bytes, extension: str) -> list[byte
         encode(Audio(voicemail=voicemail, index=index, data=cut, last=index == len(cuts) - 1, extension=extension))
         for index, cut in enumerate(cuts)
     ]
-
-
-def _update(connection: sa.Connection, id_: str, **values: object) -> None:
-    connection.execute(sa.update(voicemails).where(voicemails.c.id == id_), values)
-
-
-def _stored_audio(connection: sa.Connection, id_: str) -> tuple[Standing | None, list[bytes]]:
-    query = sa.select(audio.c.record).where(audio.c.voicemail == id_).order_by(audio.c.position)
-    return standings(connection, [id_]).get(id_), list(connection.execute(query).scalars())

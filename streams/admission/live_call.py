@@ -4,17 +4,14 @@ Both get the same pieces, so a resubmission may safely interleave with pieces th
 """
 
 import asyncio
-import time
 from collections.abc import Awaitable
 from contextlib import suppress
 
-import sqlalchemy as sa
-
 from schemas.audio import Audio
 from schemas.voicemail import Voicemail
-from streams.ledger.database import Database, upsert
-from streams.ledger.entries import PIECE_BYTES, PUBLISH_SECONDS
-from streams.ledger.tables import audio, voicemails
+from streams.ledger.arrivals import append_audio
+from streams.ledger.database import Database
+from streams.ledger.entries import PIECE_BYTES
 from streams.runtime.topics import AUDIO
 from streams.runtime.transport import Outlet, Parcel
 
@@ -70,12 +67,5 @@ class LiveCall:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._hung_up.wait(), _SAVE_SECONDS)
             rows, self._unsaved, last = self._unsaved, [], self._hung_up.is_set()
-            await self._ledger.insist(_append, self.voicemail.id, rows, self._bytes / 2 / self._rate)
+            await self._ledger.insist(append_audio, self.voicemail.id, rows, self._bytes / 2 / self._rate)
         self._saved.set()
-
-
-def _append(connection: sa.Connection, id_: str, rows: list[dict[str, object]], duration: float) -> None:
-    """Also tells the sweeper that the call is alive. Adds nothing once the text is out, or the entry is gone."""
-    unfinished = sa.update(voicemails).where(voicemails.c.id == id_, voicemails.c.transcribed_at.is_(None))
-    if connection.execute(unfinished.values(duration=duration, due_at=time.time() + PUBLISH_SECONDS)).rowcount and rows:
-        connection.execute(upsert(connection, audio).on_conflict_do_nothing(), rows)

@@ -11,17 +11,16 @@ import logging
 import time
 from collections.abc import Callable
 
-from schemas.errors import SettingsError
 from schemas.settings.delivery import DeliverySettings
-from streams.delivery.outbox.exchange import Heard, Submission, Turn, exchange
+from schemas.state import State
+from streams.delivery.outbox.exchange import Submission, TimedAnswer, Turn, exchange
 from streams.delivery.outbox.message import LEASE_SECONDS, Answer, Verdict
 from streams.delivery.pace import Pace
 from streams.delivery.routes.base import Route, back_off
-from streams.delivery.routes.smsc import SmscRoute
+from streams.delivery.routes.table import make_routes
 from streams.delivery.smpp.receipts import Receipt
 from streams.delivery.smpp.status import Status
 from streams.ledger.database import Database, LedgerUnavailableError
-from streams.ledger.tables import State
 
 log = logging.getLogger(__name__)
 
@@ -38,11 +37,11 @@ class Sender:
     ) -> None:
         """`on_settled` gets the id and new state of each voicemail that this sender brings to an outcome."""
         self._database, self._settings, self._on_settled = database, settings, on_settled
-        self._routes = self._make_routes()
+        self._routes = make_routes(settings, self.wake, self._hear_receipt)
         self._paces = {route: Pace(settings.parts_per_second) for route in self._routes}
         self._shunned_until = dict.fromkeys(self._routes, 0.0)
         self._in_flight: set[Submission] = set()
-        self._answers: list[Heard] = []
+        self._answers: list[TimedAnswer] = []
         self._receipts: list[tuple[Receipt, Callable[[Status], None]]] = []
         self._renewed_at = 0.0
         self._woken = asyncio.Event()
@@ -137,7 +136,7 @@ class Sender:
 
     def _hear(self, route: Route, submission: Submission, answer: Answer) -> None:
         self._in_flight.discard(submission)
-        self._answers.append(Heard(submission, answer, time.time()))
+        self._answers.append(TimedAnswer(submission, answer, time.time()))
         pace, now = self._paces[route], time.monotonic()
         match answer.verdict:
             case Verdict.ACCEPTED | Verdict.SENT:
@@ -158,20 +157,3 @@ class Sender:
         else:
             self._receipts.append((receipt, answer))
             self.wake()
-
-    def _make_routes(self) -> list[Route]:
-        settings = self._settings
-        urls = {"smsc": settings.smsc, "fallback_smsc": settings.fallback_smsc}
-        routes: list[Route] = [
-            SmscRoute(name, url, settings, self.wake, self._hear_receipt) for name, url in urls.items() if url
-        ]
-        if settings.gateway_url:
-            from streams.delivery.routes.gateway.route import GatewayRoute  # aiohttp is slow to import.
-
-            routes.append(GatewayRoute(settings, self.wake))
-        if not routes:
-            raise SettingsError(
-                "No destination for SMS is named. Set delivery.smsc (--smsc) or delivery.gateway_url."
-                " To try Gistline without one, start `gistline smsc` and name the URL that it prints."
-            )
-        return routes

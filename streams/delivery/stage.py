@@ -5,39 +5,29 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-import msgspec
-import sqlalchemy as sa
-
 from agents.sms.agent import SmsAgent
 from schemas.dead_letter import DeadLetter
 from schemas.notification import Labels, Notification
 from schemas.settings import Settings
 from schemas.sms import Pdus
 from schemas.speech import Speech
+from schemas.state import State
 from schemas.summary import Gist
 from schemas.voicemail import LIVE_RUN, Voicemail
 from streams.delivery import policy
-from streams.delivery.outbox.queue import Entry, enqueue
-from streams.ledger.database import Database, count, note
+from streams.delivery.outbox.queue import OutgoingSms, enqueue
+from streams.ledger.database import Connection, Database, count, note
 from streams.ledger.entries import Admission, open_entries, standing_of, standings
 from streams.ledger.outbox_tables import lock_outbox
-from streams.ledger.search import index_texts
-from streams.ledger.tables import State, audio, voicemails
+from streams.ledger.results import EntryRow, clear_deadline, lock_entries, mark_withheld, save_results
 from streams.runtime import metrics
 from streams.runtime.codec import decode
 from streams.runtime.topics import PDUS
-from streams.runtime.transport import Inbox, Message, Outlet, cause_of, dead_letter
+from streams.runtime.transport import Inbox, Outlet, RawRecord, cause_of, dead_letter
 
 log = logging.getLogger(__name__)
 
 BATCH = 200
-_LOCKED = (
-    sa.select(voicemails)
-    .where(voicemails.c.id.in_(sa.bindparam("ids", expanding=True)))
-    .order_by(voicemails.c.id)
-    .with_for_update(key_share=True)
-)
-_UPDATE = sa.update(voicemails).where(voicemails.c.id == sa.bindparam("key"))
 
 
 class Delivery:
@@ -57,7 +47,7 @@ class Delivery:
                 for message in messages:  # Find the one at fault.
                     await self._record_alone(message, outlet)
             for message in messages:
-                message.receipt.ack()
+                message.handle.ack()
 
     async def record(self, records: Sequence[Pdus | DeadLetter]) -> None:
         """Safe to repeat. A replay's records are passed over: only its explicit sending may text anyone."""
@@ -66,7 +56,7 @@ class Delivery:
             metrics.transcribed(pdus)
         self._recorded()
 
-    async def _record_alone(self, message: Message, outlet: Outlet) -> None:
+    async def _record_alone(self, message: RawRecord, outlet: Outlet) -> None:
         voicemail = None
         try:
             with metrics.errors_of("delivery"):
@@ -82,7 +72,7 @@ class Delivery:
                 log.error("The dead letter at %s cannot be handled: %s", message.origin, cause_of(error))
                 await self._ledger.insist(count, {"dead_letter_unreadable": 1})
 
-    def _write(self, connection: sa.Connection, records: Sequence[Pdus | DeadLetter]) -> list[Pdus]:
+    def _write(self, connection: Connection, records: Sequence[Pdus | DeadLetter]) -> list[Pdus]:
         """Return the real texts that were new."""
         started = time.thread_time()
         lock_outbox(connection)
@@ -109,10 +99,10 @@ class Delivery:
 class _Batch:
     """One transaction. A voicemail's first real text wins; a notice is made only while it has no result at all."""
 
-    def __init__(self, connection: sa.Connection, settings: Settings) -> None:
+    def __init__(self, connection: Connection, settings: Settings) -> None:
         self._connection, self._settings = connection, settings
         self._now = time.time()
-        self._rows: dict[str, sa.Row[tuple[object, ...]]] = {}
+        self._rows: dict[str, EntryRow] = {}
         self.texts: dict[str, Pdus] = {}
         self._notices: dict[str, Pdus] = {}
         self._events: list[tuple[str, str, str]] = []
@@ -125,7 +115,7 @@ class _Batch:
             (id_, "accepted", "from a topic") for id_, was in admissions.items() if was is Admission.ACCEPTED
         ]
         ids = [id_ for id_, was in admissions.items() if was in (Admission.ACCEPTED, Admission.DUPLICATE)]
-        self._rows = {row.id: row for row in self._connection.execute(_LOCKED, {"ids": ids})}
+        self._rows = lock_entries(self._connection, ids)
 
     def add_text(self, pdus: Pdus) -> None:
         row = self._rows.get(id_ := pdus.voicemail.id)
@@ -149,7 +139,7 @@ class _Batch:
             return
         self._events.append((row.id, "dead_letter", f"{letter.stage}: {letter.cause}"))
         if row.result is not None and row.published:  # A retry has failed too.
-            self._connection.execute(_UPDATE, {"key": row.id, "due_at": None})
+            clear_deadline(self._connection, row.id)
         elif row.result is None and row.id not in self._notices:
             self._notices[row.id] = notice(standing_of(row).voicemail, row.duration, letter.cause)
 
@@ -160,28 +150,14 @@ class _Batch:
             if reason := policy.withheld_because(pdus):
                 self._withhold(id_, reason)
             else:
-                entries.append(Entry(pdus, policy.not_before(pdus, self._now)))
-        if results:
-            self._connection.execute(_UPDATE, [self._changes(pdus) for pdus in results.values()])
-            index_texts(self._connection, results.values())
-            self._connection.execute(sa.delete(audio).where(audio.c.voicemail.in_(self.texts)))
+                entries.append(OutgoingSms(pdus, policy.not_before(pdus, self._now)))
+        save_results(self._connection, self._rows, results.values(), self._now)
         note(self._connection, self._events)
         enqueue(self._connection, entries, self._settings.delivery)
         count(self._connection, self._counts)
 
     def _withhold(self, id_: str, reason: str) -> None:
         if self._rows[id_].state == State.ACCEPTED:  # Otherwise the state is that of a notice, which the outbox keeps.
-            self._connection.execute(_UPDATE, {"key": id_, "state": State.WITHHELD, "reason": reason})
+            mark_withheld(self._connection, id_, reason)
         self._events.append((id_, "withheld", reason))
         self._counts[f"withheld_{reason}"] += 1
-
-    def _changes(self, pdus: Pdus) -> dict[str, object]:
-        row, real = self._rows[pdus.voicemail.id], pdus.speech.status != "failed"
-        return {
-            "key": row.id,
-            "result": msgspec.msgpack.encode(pdus),
-            "duration": pdus.speech.duration,
-            "transcribed_at": self._now if real else None,
-            # After a notice, audio that never reached the topic is still owed to it.
-            "due_at": None if real or row.published else row.due_at,
-        }

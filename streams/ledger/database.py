@@ -19,6 +19,8 @@ from streams.ledger import tables
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Connection = sa.Connection
+"""An open transaction. Code outside the ledger and the outbox only passes it on to their queries."""
 log = logging.getLogger(__name__)
 
 _SQLITE = "sqlite:///"
@@ -100,7 +102,7 @@ def count(connection: sa.Connection, amounts: Mapping[str, int]) -> None:
 
 
 def note(connection: sa.Connection, happened: Iterable[tuple[str, str, str]]) -> None:
-    """Add (voicemail id, event, detail) to the voicemails' stories, and count each event under its name."""
+    """Add (voicemail id, event, detail) to the voicemails' histories, and count each event under its name."""
     now = time.time()
     if rows := [{"voicemail": id_, "at": now, "event": event, "detail": detail} for id_, event, detail in happened]:
         connection.execute(sa.insert(tables.events), rows)

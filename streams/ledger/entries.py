@@ -9,10 +9,11 @@ import msgspec
 import sqlalchemy as sa
 
 from schemas.sms import Pdus
+from schemas.state import State
 from schemas.voicemail import Voicemail
 from streams.ledger.database import count, upsert
 from streams.ledger.erasure import erased_among
-from streams.ledger.tables import State, events, voicemails
+from streams.ledger.tables import events, voicemails
 
 PIECE_BYTES = 400_000
 """The most audio in one record, on the audio topic and in the ledger."""
@@ -89,7 +90,12 @@ def standing_of(row: sa.Row[tuple[object, ...]]) -> Standing:
     return Standing(_VOICEMAIL.decode(row.envelope), State(row.state), row.reason, result)
 
 
-def story(connection: sa.Connection, id_: str) -> list[Event]:
+def ids_starting_with(connection: sa.Connection, start: str, most: int) -> list[str]:
+    following = sa.select(voicemails.c.id).where(voicemails.c.id >= start).order_by(voicemails.c.id).limit(most)
+    return [id_ for id_ in connection.execute(following).scalars() if id_.startswith(start)]
+
+
+def history(connection: sa.Connection, id_: str) -> list[Event]:
     query = sa.select(events.c.at, events.c.event, events.c.detail).where(events.c.voicemail == id_)
     return [Event(*row) for row in connection.execute(query.order_by(events.c.id))]
 

@@ -1,14 +1,17 @@
 """Forgets a subscriber, keeping only keyed hashes, so that what is still in Kafka or in a spool texts nobody."""
 
 import hmac
+import sqlite3
 import time
 from collections.abc import Collection
+from contextlib import closing
 
 import sqlalchemy as sa
 
 from schemas.voicemail import Voicemail
-from streams.ledger.database import count, upsert
-from streams.ledger.migrations import read_meta
+from streams.ledger.database import LedgerUnavailableError, count, upsert
+from streams.ledger.meta import read_meta
+from streams.ledger.migrations import open_ledger
 from streams.ledger.outbox_tables import lock_outbox
 from streams.ledger.tables import erased, voicemails
 
@@ -54,3 +57,15 @@ def _owners(mailbox: str, *recipients: str) -> list[str]:
 
 def _hash(secret: str, name: str) -> str:
     return hmac.digest(secret.encode(), name.lstrip("+").encode(), "sha256").hex()
+
+
+def erase_in_ledger(url: str, numbers: set[str], mailbox: str) -> int:
+    """Erase, and leave no trace in the ledger's files. Return the number of voicemails."""
+    with closing(open_ledger(url)) as ledger:
+        total = ledger.call(erase, *numbers, mailbox=mailbox)
+    if url.startswith("sqlite:///"):  # Deleted pages are zeroed, but the write-ahead log keeps their older versions.
+        with closing(sqlite3.connect(url.removeprefix("sqlite:///"), timeout=30)) as connection:
+            busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if busy:
+            raise LedgerUnavailableError("The entries are deleted, but the ledger's log is in use. Run this again.")
+    return total

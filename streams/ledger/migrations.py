@@ -11,6 +11,7 @@ from streams.ledger import (
     tables,
 )
 from streams.ledger.database import Database
+from streams.ledger.meta import read_meta, update_meta
 
 # STEPS[n] takes a ledger from version n + 1 to n + 2. Every change to a released table adds one.
 STEPS: list[Callable[[sa.Connection], None]] = []
@@ -37,9 +38,4 @@ def migrate(connection: sa.Connection) -> None:
         raise GistlineError(f"The ledger has version {version}, and this Gistline knows {latest}. Upgrade Gistline.")
     for reached, step in enumerate(STEPS[version - 1 :], version + 1):
         step(connection)
-        connection.execute(sa.update(tables.meta).where(tables.meta.c.name == "version").values(value=str(reached)))
-
-
-def read_meta(connection: sa.Connection, name: str) -> str:
-    """`version`; `id`, which tells this ledger from any other; or `secret`, the key of its keyed hashes."""
-    return str(connection.execute(sa.select(tables.meta.c.value).where(tables.meta.c.name == name)).scalar_one())
+        update_meta(connection, "version", str(reached))

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from schemas.sms import Pdus
+from schemas.state import State
 from streams.ledger.database import upsert
-from streams.ledger.tables import State, texts, voicemails
+from streams.ledger.tables import texts, voicemails
 
 PAGE = 50
 SLICE = 100_000

@@ -1,7 +1,5 @@
 """The ledger's tables, but for the outbox's. Times are seconds since the epoch."""
 
-from enum import StrEnum
-
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -20,22 +18,6 @@ metadata = MetaData()
 
 # SQLite numbers rows by itself only in a column of type INTEGER.
 Serial = BigInteger().with_variant(Integer, "sqlite")
-
-
-class State(StrEnum):
-    """Where a voicemail stands. All but the first two are final, unless the real text follows a plain notice."""
-
-    ACCEPTED = "accepted"
-    """On its way through the stages."""
-    QUEUED = "queued"
-    """Its SMS is in the outbox, and some part has no outcome yet."""
-    DELIVERED = "delivered"
-    SENT = "sent"
-    """Every part was taken, by a route that gives no receipts or gave none in time."""
-    FAILED = "failed"
-    EXPIRED = "expired"
-    WITHHELD = "withheld"
-    """Not sent, on purpose: see the reason."""
 
 
 def voicemail_column(*, primary_key: bool = False) -> Column[str]:
@@ -81,7 +63,7 @@ audio = Table(
     Column("record", LargeBinary, nullable=False),
 )
 
-# The story that `gistline status` tells. No text or numbers.
+# The history that `gistline status` tells. No text or numbers.
 events = Table(
     "events",
     metadata,

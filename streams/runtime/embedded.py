@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from schemas.voicemail import Lane
 from streams.runtime.topics import STAGES, Topic
-from streams.runtime.transport import Consumer, Flow, Inbox, Message, Parcel
+from streams.runtime.transport import Consumer, Flow, Inbox, Parcel, RawRecord
 
 
 @dataclass
@@ -16,12 +16,12 @@ class Channel:
     """One lane of a topic."""
 
     inbox: Inbox
-    unfinished: deque["_Receipt"] = field(default_factory=deque)
+    unfinished: deque["_AckHandle"] = field(default_factory=deque)
     """From the oldest record that has no ack, as with a committed offset."""
 
 
 @dataclass(slots=True)
-class _Receipt:
+class _AckHandle:
     flow: "Embedded"
     channel: Channel
     written_at: float
@@ -68,8 +68,8 @@ class Embedded(Flow):
         if channel := self.channels.get((parcel.topic, parcel.lane)):
             await channel.inbox.room()
             now, origin = time.time(), self._origin(parcel)
-            channel.unfinished.append(receipt := _Receipt(self, channel, now))
-            channel.inbox.put(Message(parcel.topic, parcel.key, parcel.value, now, receipt, origin, bool(origin)))
+            channel.unfinished.append(handle := _AckHandle(self, channel, now))
+            channel.inbox.put(RawRecord(parcel.topic, parcel.key, parcel.value, now, handle, origin, bool(origin)))
         for tap in self.taps:
             tap(parcel)
         stored = asyncio.get_running_loop().create_future()

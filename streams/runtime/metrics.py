@@ -11,7 +11,7 @@ from prometheus_client import Counter, Histogram, disable_created_metrics
 from schemas.profile import Priority
 from schemas.sms import Pdus
 from streams.runtime.topics import STAGES
-from streams.runtime.transport import Message
+from streams.runtime.transport import RawRecord
 
 MOST_CATEGORIES = 40
 
@@ -52,7 +52,7 @@ for _category in _categories:
     CATEGORIES.labels(_category)
 
 
-def consumed(stage: str, message: Message) -> None:
+def consumed(stage: str, message: RawRecord) -> None:
     RECORDS.labels(stage, message.topic.name).inc()
     BYTES.labels(stage, message.topic.name).inc(len(message.value))
 

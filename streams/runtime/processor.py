@@ -18,11 +18,11 @@ from schemas.settings import Settings
 from schemas.voicemail import Lane, Voicemail
 from streams.runtime import metrics
 from streams.runtime.codec import decode
-from streams.runtime.crash_guard import Probation
+from streams.runtime.crash_guard import CrashGuard
 from streams.runtime.pool import Pool
-from streams.runtime.sessions import Held, Run, Sessions
+from streams.runtime.sessions import HeldSession, SessionRun, Sessions
 from streams.runtime.topics import AUDIO, Stage
-from streams.runtime.transport import Inbox, Message, Outlet, Parcel, Receipt, cause_of, dead_letter
+from streams.runtime.transport import AckHandle, Inbox, Outlet, Parcel, RawRecord, cause_of, dead_letter
 
 TRIES = 3
 JOBS_PER_THREAD = 4  # Keeps every thread busy while a slow job at the head of the line holds back the outputs.
@@ -36,10 +36,10 @@ class Processor:
     agent: Agent
     settings: Settings
     heavy: Pool
-    """For decoding, and all audio work in the bulk lane."""
+    """For a heavy stage, and all audio work in the bulk lane."""
     light: Pool
     """For the rest, which takes milliseconds and should not wait behind it. May be the same pool."""
-    probation: Probation | None = None
+    crash_guard: CrashGuard | None = None
     closing: Pool | None = None
     """For decoding the last window of a call that has ended, ahead of the calls that go on."""
 
@@ -50,16 +50,16 @@ class Processor:
 @dataclass(frozen=True)
 class _Job:
     parcels: Awaitable[list[Parcel]] | None
-    receipts: list[Receipt]
+    handles: list[AckHandle]
 
 
 class _LaneRun:
     """The state of one lane. It is thrown away when partitions move."""
 
     def __init__(self, processor: Processor, inbox: Inbox, outlet: Outlet) -> None:
-        self._stage, self._agent, self._probation = processor.stage, processor.agent, processor.probation
+        self._stage, self._agent, self._crash_guard = processor.stage, processor.agent, processor.crash_guard
         self._inbox, self._outlet = inbox, outlet
-        self._pool = processor.heavy if self._stage.name == "decoding" or inbox.lane == "bulk" else processor.light
+        self._pool = processor.heavy if self._stage.heavy or inbox.lane == "bulk" else processor.light
         self._light, self._closing = processor.light, processor.closing or self._pool
         self._last_of_call: dict[str, asyncio.Task[None]] = {}
         self._timeout = processor.settings.audio_timeout_seconds
@@ -84,19 +84,19 @@ class _LaneRun:
             timer.cancel()
             self._jobs.put_nowait(None)
 
-    def _start(self, message: Message) -> _Job:
+    def _start(self, message: RawRecord) -> _Job:
         metrics.consumed(self._stage.name, message)
         try:
             record = decode(message.topic, message.value)
         except BadInputError as error:
-            return _Job(self._tasks.create_task(self._give_up(message, None, error)), [message.receipt])
+            return _Job(self._tasks.create_task(self._give_up(message, None, error)), [message.handle])
         if isinstance(self._agent, Stateless):
-            return _Job(self._tasks.create_task(self._process(self._agent, message, record)), [message.receipt])
+            return _Job(self._tasks.create_task(self._process(self._agent, message, record)), [message.handle])
         assert self._sessions
-        run, receipts = self._sessions.admit(record, message.receipt)
-        return _Job(self._tasks.create_task(self._feed(run, message, record)) if run else None, receipts)
+        run, handles = self._sessions.admit(record, message.handle)
+        return _Job(self._tasks.create_task(self._feed(run, message, record)) if run else None, handles)
 
-    async def _process(self, agent: Stateless[Record], message: Message, record: Record) -> list[Parcel]:
+    async def _process(self, agent: Stateless[Record], message: RawRecord, record: Record) -> list[Parcel]:
         tries, pool, lane = 0, self._pool_for(record), record.voicemail.lane
         while True:
             try:
@@ -112,7 +112,7 @@ class _LaneRun:
             return self._light
         return self._closing if isinstance(record, Features) and record.closing else self._pool
 
-    async def _feed(self, run: Run, message: Message, piece: Piece) -> list[Parcel]:
+    async def _feed(self, run: SessionRun, message: RawRecord, piece: Piece) -> list[Parcel]:
         async with run.turn:
             if run.failed:
                 return []
@@ -126,11 +126,16 @@ class _LaneRun:
                 return await self._give_up(message, run.voicemail, error)
 
     async def _call(
-        self, message: Message, pool: Pool, lane: Lane, work: Callable[[], Iterable[Record]], timings: dict[str, float]
+        self,
+        message: RawRecord,
+        pool: Pool,
+        lane: Lane,
+        work: Callable[[], Iterable[Record]],
+        timings: dict[str, float],
     ) -> list[Parcel]:
         start = partial(pool.submit, lane, lambda: self._pack(work, timings))
         with metrics.errors_of(self._stage.name):
-            return await (self._probation.run(message, start) if self._probation else asyncio.wrap_future(start()))
+            return await (self._crash_guard.run(message, start) if self._crash_guard else asyncio.wrap_future(start()))
 
     def _pack(self, work: Callable[[], Iterable[Record]], timings: dict[str, float]) -> list[Parcel]:
         """Call the agent and encode its outputs. The time spent so far moves from `timings` to the last of them."""
@@ -144,13 +149,13 @@ class _LaneRun:
             timings.clear()
         return [Parcel.of(self._stage.topic_for(record), record) for record in records]
 
-    async def _give_up(self, message: Message, voicemail: Voicemail | None, error: Exception) -> list[Parcel]:
+    async def _give_up(self, message: RawRecord, voicemail: Voicemail | None, error: Exception) -> list[Parcel]:
         return [dead_letter(self._stage.name, message.key, voicemail, cause_of(error), message.origin)]
 
     async def _send_in_order(self) -> None:
         stored: Awaitable[object] | None = None
         while job := await self._jobs.get():
-            stored = self._tasks.create_task(self._ack_when_stored(stored, await self._send(job), job.receipts))
+            stored = self._tasks.create_task(self._ack_when_stored(stored, await self._send(job), job.handles))
 
     def _send_beside_other_calls(self, key: str, job: _Job) -> None:
         """A call that has ended should not wait for other calls' windows."""
@@ -158,7 +163,7 @@ class _LaneRun:
         async def send(earlier: Awaitable[None] | None) -> None:
             if earlier:
                 await earlier
-            self._tasks.create_task(self._ack_when_stored(None, await self._send(job), job.receipts))
+            self._tasks.create_task(self._ack_when_stored(None, await self._send(job), job.handles))
             if self._last_of_call[key] is asyncio.current_task():
                 del self._last_of_call[key]
 
@@ -171,32 +176,32 @@ class _LaneRun:
 
     @staticmethod
     async def _ack_when_stored(
-        earlier: Awaitable[object] | None, sends: list[Awaitable[object]], receipts: list[Receipt]
+        earlier: Awaitable[object] | None, sends: list[Awaitable[object]], handles: list[AckHandle]
     ) -> None:
-        """Wait for earlier outputs too: the receipts of a session stand for all that it has sent."""
+        """Wait for earlier outputs too: the handles of a session stand for all that it has sent."""
         await asyncio.gather(*sends, *([earlier] if earlier else []))
-        for receipt in receipts:
-            receipt.ack()
+        for handle in handles:
+            handle.ack()
 
     async def _expire_sessions(self) -> None:
         while self._sessions:
             await asyncio.sleep(min(1, self._timeout / 4))
             for held in self._sessions.overdue():
                 # Silence means nothing while the rest may lie in a backlog, or on a broker that is down.
-                caught_up = await held.receipts[-1].caught_up()
+                caught_up = await held.handles[-1].caught_up()
                 if not caught_up:
                     held.heard_at = time.monotonic()
                 elif not self._is_waiting(held.run.voicemail):
                     await self._slots.acquire()
                     if self._sessions.release(held):
-                        self._jobs.put_nowait(_Job(self._tasks.create_task(self._expire(held)), held.receipts))
+                        self._jobs.put_nowait(_Job(self._tasks.create_task(self._expire(held)), held.handles))
                     else:
                         self._slots.release()
 
     def _is_waiting(self, voicemail: Voicemail) -> bool:
         return any(message.key == voicemail.id for message in self._inbox.messages)
 
-    async def _expire(self, held: Held) -> list[Parcel]:
+    async def _expire(self, held: HeldSession) -> list[Parcel]:
         run = held.run
         async with run.turn:
             if run.failed or run.voicemail.stored:

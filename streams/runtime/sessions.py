@@ -19,7 +19,7 @@ from agents.agent import Session, Stateful
 from schemas.record import Piece
 from schemas.voicemail import Voicemail
 from streams.runtime import metrics
-from streams.runtime.transport import Receipt
+from streams.runtime.transport import AckHandle
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ _NO_START = "Dropped the end of a voicemail whose piece 0 never came, or that ha
 
 
 @dataclass
-class Run:
+class SessionRun:
     """One pass of a voicemail through a stage."""
 
     voicemail: Voicemail
@@ -44,11 +44,11 @@ class Run:
 
 
 @dataclass
-class Held:
+class HeldSession:
     """An unfinished voicemail."""
 
-    run: Run
-    receipts: list[Receipt]
+    run: SessionRun
+    handles: list[AckHandle]
     next_index: int = 0
     heard_at: float = 0
     ended: bool = False
@@ -59,37 +59,37 @@ class Sessions:
     def __init__(self, agent: Stateful[Any], patience: float, patience_once_ended: float) -> None:
         self._agent = agent
         self._patience = {False: patience, True: patience_once_ended}
-        self._held: dict[tuple[str, str], Held] = {}
+        self._held: dict[tuple[str, str], HeldSession] = {}
 
-    def admit(self, piece: Piece, receipt: Receipt) -> tuple[Run | None, list[Receipt]]:
+    def admit(self, piece: Piece, handle: AckHandle) -> tuple[SessionRun | None, list[AckHandle]]:
         """Return the run to feed the piece to, if any, and what may be acked once its outputs are stored."""
         key = _key(piece.voicemail)
         held = self._held.get(key)
         if piece.index == 0:
-            held = self._held[key] = Held(Run(piece.voicemail, self._agent), held.receipts if held else [])
+            held = self._held[key] = HeldSession(SessionRun(piece.voicemail, self._agent), held.handles if held else [])
         if held is None:
             if piece.final and not piece.voicemail.stored:
                 metrics.TAILS.inc()
                 log.warning(_NO_START, extra={"voicemail": piece.voicemail.id})
-            return None, [receipt]
-        held.receipts.append(receipt)
+            return None, [handle]
+        held.handles.append(handle)
         held.heard_at = time.monotonic()
         if piece.index != held.next_index:
             held.ended |= piece.final
             return None, []
         held.next_index += 1
         held.ended = False
-        return held.run, self._held.pop(key).receipts if piece.final else []
+        return held.run, self._held.pop(key).handles if piece.final else []
 
-    def overdue(self) -> list[Held]:
+    def overdue(self) -> list[HeldSession]:
         return [held for held in self._held.values() if self._is_overdue(held)]
 
-    def release(self, held: Held) -> bool:
+    def release(self, held: HeldSession) -> bool:
         """Close a session that is still open and overdue."""
         key = _key(held.run.voicemail)
         return self._held.get(key) is held and self._is_overdue(held) and bool(self._held.pop(key))
 
-    def _is_overdue(self, held: Held) -> bool:
+    def _is_overdue(self, held: HeldSession) -> bool:
         return time.monotonic() - held.heard_at > self._patience[held.ended or held.run.failed]
 
 

@@ -40,6 +40,8 @@ class Stage:
     name: str
     inputs: tuple[Topic, ...]
     output: Topic | None
+    heavy: bool = False
+    """Its models are slow to load and a record may take seconds, so it keeps off the threads that quick stages use."""
 
     def group(self, prefix: str) -> str:
         """The stage's consumer group."""
@@ -84,7 +86,7 @@ STAGES = {
     for stage in (
         Stage("chunking", (AUDIO,), CHUNKS),
         Stage("features", (CHUNKS,), FEATURES),
-        Stage("decoding", (FEATURES,), HYPOTHESES),
+        Stage("decoding", (FEATURES,), HYPOTHESES, heavy=True),
         Stage("confidence", (HYPOTHESES,), TRANSCRIPTS),
         Stage("summary", (TRANSCRIPTS,), SUMMARIES),
         Stage("category", (SUMMARIES,), NOTIFICATIONS),

@@ -28,7 +28,7 @@ DRAIN_SECONDS = 20
 """How long a process that is told to stop goes on with the work under way."""
 
 
-class Receipt(Protocol):
+class AckHandle(Protocol):
     """A message's place in its source. It outlives the message's bytes."""
 
     def ack(self) -> None:
@@ -39,12 +39,12 @@ class Receipt(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class RawRecord:
     topic: Topic
     key: str
     value: bytes
     written_at: float
-    receipt: Receipt
+    handle: AckHandle
     origin: str = ""
     """Topic/partition/offset on Kafka."""
     suspect: bool = False
@@ -70,7 +70,7 @@ class Inbox:
 
     def __init__(self, lane: Lane) -> None:
         self.lane = lane
-        self.messages: deque[Message] = deque()
+        self.messages: deque[RawRecord] = deque()
         self._bytes = 0
         self._closed = False
         self._arrived = asyncio.Event()
@@ -80,7 +80,7 @@ class Inbox:
     def full(self) -> bool:
         return self._bytes >= INBOX_BYTES or len(self.messages) >= INBOX_MESSAGES
 
-    def put(self, message: Message) -> None:
+    def put(self, message: RawRecord) -> None:
         self.messages.append(message)
         self._bytes += len(message.value)
         self._arrived.set()
@@ -90,7 +90,7 @@ class Inbox:
             self._taken.clear()
             await self._taken.wait()
 
-    async def take(self, most: int = 1) -> list[Message]:
+    async def take(self, most: int = 1) -> list[RawRecord]:
         """Wait for a message, and return up to `most`. Once the inbox is closed, return none."""
         while not (self.messages or self._closed):
             self._arrived.clear()

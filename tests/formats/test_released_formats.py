@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy as sa
 
 from streams.delivery.outbox.reports import parts_of
-from streams.ledger.entries import standings, story
+from streams.ledger.entries import history, standings
 from streams.ledger.migrations import open_ledger
 from streams.runtime.codec import decode, encode
 from streams.runtime.topics import TOPICS
@@ -58,4 +58,4 @@ def test_ledger_is_migrated_to_the_shape_of_a_new_one_and_keeps_its_entries(samp
         texted, noticed, waiting = map(old.call(standings, IDS).get, IDS)
         assert (texted.state, noticed.result.speech.error, waiting.state) == ("queued", "a sample", "accepted")
         assert [part.text for part in old.call(parts_of, IDS[0])] == [texted.result.sms.text]
-        assert [event.event for event in old.call(story, IDS[0])] == ["accepted", "transcribed", "queued"]
+        assert [event.event for event in old.call(history, IDS[0])] == ["accepted", "transcribed", "queued"]

@@ -5,7 +5,7 @@ import asyncio
 import sqlalchemy as sa
 
 from schemas.settings.delivery import DeliverySettings
-from streams.delivery.outbox.queue import Entry, enqueue
+from streams.delivery.outbox.queue import OutgoingSms, enqueue
 from streams.delivery.outbox.reports import parts_of
 from streams.delivery.sender import Sender
 from streams.ledger import tables
@@ -47,7 +47,7 @@ class Outbox:
     def add(self, *records, not_before=0, **settings):
         """Returns the records that came first."""
         self.database.call(accept, records)
-        entries = [Entry(record, not_before) for record in records]
+        entries = [OutgoingSms(record, not_before) for record in records]
         winners = self.database.call(enqueue, entries, DeliverySettings(**settings))
         for sender in self._running:
             sender.wake()
@@ -69,7 +69,7 @@ class Outbox:
     def part_states(self, record):
         return [part.state for part in self.parts(record)]
 
-    def story(self, record):
+    def history(self, record):
         events = tables.events.c
         query = sa.select(events.event).where(events.voicemail == record.voicemail.id).order_by(events.id)
         return [event for (event,) in self.rows(query)]

@@ -16,7 +16,7 @@ EVIDENCE = "phone_posterior"
 """The name of a word's confidence measure in its evidence."""
 
 
-class Entry(NamedTuple):
+class LexiconEntry(NamedTuple):
     """One way to say a word or a multi-word. A pause has no words."""
 
     words: tuple[str, ...]
@@ -41,7 +41,7 @@ def phone_confidence(log_posteriors: Floats, phone: int, start: int, end: int) -
 class Recogniser(NamedTuple):
     acoustics: Acoustics
     durations: Ints
-    lexicon: Sequence[Entry]
+    lexicon: Sequence[LexiconEntry]
     graph: Graph
     weights: Weights
 

@@ -13,7 +13,7 @@ from difflib import SequenceMatcher
 from msgspec.structs import replace
 
 from agents.decoding.parakeet.pieces import Reading
-from agents.decoding.parakeet.rescoring import Gap, Opinion
+from agents.decoding.parakeet.rescoring import Gap, Rescorer
 from agents.shared.phones import is_complete
 from agents.shared.spoken_numbers import SCALES, VALUES, is_number_word, spoken_digits
 from schemas.audio import Heard
@@ -98,19 +98,19 @@ def _unless_skipped(readings: list[Reading], length: int) -> list[Reading]:
     return whole if 2 * sum(one.odds for one in whole) > sum(one.odds for one in readings) else []
 
 
-def _verdict(own: list[Heard], opinions: list[Chances], region: str) -> tuple[str, float]:
+def _verdict(own: list[Heard], rescorings: list[Chances], region: str) -> tuple[str, float]:
     """The likeliest digits and their chance. Digits that win only because the rest do worse stay doubtful."""
     own_digits = _digits(own)
     # Less what digits would get with nobody's support, or a long list of unlikely ones would outweigh the best.
-    floor = _UNLISTED ** len(opinions)
+    floor = _UNLISTED ** len(rescorings)
     weights = {
-        digits: math.prod(chances[digits] + _UNLISTED for chances in opinions) - floor
-        for digits in sorted({own_digits}.union(*opinions))
+        digits: math.prod(chances[digits] + _UNLISTED for chances in rescorings) - floor
+        for digits in sorted({own_digits}.union(*rescorings))
     }
     weights[own_digits] = (weights[own_digits] + floor) * _FIRST_HEARING * _style(own)
     weights = {digits: weight * _WHOLE_NUMBER ** is_complete(digits, region) for digits, weight in weights.items()}
     best = max(weights, key=weights.__getitem__)
-    backing = 1 - math.prod(1 - chances[best] for chances in opinions) / (2 if best == own_digits else 1)
+    backing = 1 - math.prod(1 - chances[best] for chances in rescorings) / (2 if best == own_digits else 1)
     return best, weights[best] / sum(weights.values()) * backing
 
 
@@ -125,32 +125,32 @@ def _punctuated(new: list[Heard], old: list[Heard]) -> list[Heard]:
     return [*words[:-1], replace(words[-1], text=words[-1].text.rstrip(_MARKS) + ending)]
 
 
-def _settled(own: list[Heard], gap: Gap, opinion: Opinion, region: str) -> list[Heard]:
+def _settled(own: list[Heard], gap: Gap, rescorer: Rescorer, region: str) -> list[Heard]:
     others = [word.text.lower().strip(_MARKS) for word in own if not is_number_word(word.text)]
     allowed = [*_SPOKEN, *_BETWEEN_DIGITS, *others]
-    readings = opinion.ctc_readings(gap, allowed)
+    readings = rescorer.ctc_readings(gap, allowed)
     if sum(reading.odds for reading in readings) < _LEAST_FIT:
         return own
-    own_digits, opinions = _digits(own), [_by_digits(readings)]
-    if opinions[0].get(own_digits, 0) < _AGREED_FROM:
+    own_digits, rescorings = _digits(own), [_by_digits(readings)]
+    if rescorings[0].get(own_digits, 0) < _AGREED_FROM:
         again = _unless_skipped(
-            opinion.transducer_readings(gap, allowed), min(len(own_digits), len(_digits(readings[0].words)))
+            rescorer.transducer_readings(gap, allowed), min(len(own_digits), len(_digits(readings[0].words)))
         )
         readings += again
-        opinions += [_by_digits(again)] if again else []
-    digits, chance = _verdict(own, opinions, region)
+        rescorings += [_by_digits(again)] if again else []
+    digits, chance = _verdict(own, rescorings, region)
     if digits != own_digits:
         own = _punctuated(next(reading.words for reading in readings if _digits(reading.words) == digits), own)
     return [replace(word, settled=chance) if is_number_word(word.text) else word for word in own]
 
 
-def settle_numbers(words: list[Heard], opinion: Opinion, region: str) -> list[Heard]:
+def settle_numbers(words: list[Heard], rescorer: Rescorer, region: str) -> list[Heard]:
     """Mend each run of three digits or more, and give its words the chance that all of it is right."""
     edged: list[Heard | None] = [None, *words, None]
     settled: list[Heard] = []
     done = 0
     for stretch in _stretches(words):
         gap = Gap(edged[stretch.start], edged[stretch.stop + 1])
-        settled += [*words[done : stretch.start], *_settled(words[stretch], gap, opinion, region)]
+        settled += [*words[done : stretch.start], *_settled(words[stretch], gap, rescorer, region)]
         done = stretch.stop
     return settled + words[done:]

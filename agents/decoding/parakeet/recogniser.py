@@ -13,7 +13,7 @@ from agents.decoding.parakeet.evidence import words_of
 from agents.decoding.parakeet.language import foreign_penalties, is_foreign
 from agents.decoding.parakeet.numbers import settle_numbers
 from agents.decoding.parakeet.pieces import FRAME_SECONDS, MEL_RATE
-from agents.decoding.parakeet.rescoring import Gap, Opinion
+from agents.decoding.parakeet.rescoring import Gap, Rescorer
 from agents.decoding.parakeet.transducer import Transducer
 from agents.shared.language import is_english
 from agents.shared.signals import Floats, unpack
@@ -57,11 +57,11 @@ def _in_english(words: list[Heard]) -> bool:
     return is_english(" ".join(word.text for word in words))
 
 
-def _with_gaps_filled(words: list[Heard], opinion: Opinion, start: float, end: float) -> Iterator[Heard]:
+def _with_gaps_filled(words: list[Heard], rescorer: Rescorer, start: float, end: float) -> Iterator[Heard]:
     """Add what the CTC model hears where the transducer has no words. It looks between two times."""
     for gap in map(Gap._make, pairwise([None, *words, None])):
         if not words or min(gap.end, end) - max(gap.start, start) >= _LEAST_GAP:
-            found = opinion.ctc_words(gap)
+            found = rescorer.ctc_words(gap)
             if _mean([word for word in found if word.text not in _FILLERS], "ctc_posterior") > _CREDIBLE_FROM:
                 yield from found
         if gap.after:
@@ -80,15 +80,15 @@ class Parakeet:
         lead, _ = padding = _PADDING if seconds < _SHORT_SECONDS else (0, 0)
         mel, ctc_mel = (_padded(unpack(features.arrays[name]), padding) for name in ("mel128", "mel80"))
         words = self._transcribe(mel, profile.language)
-        opinion = Opinion(self._transducer, mel, self._ctc, ctc_mel)
+        rescorer = Rescorer(self._transducer, mel, self._ctc, ctc_mel)
         # The CTC model knows only English. A few words do not show their language, so there the setting decides.
         few, expects_english = len(words) < _FEW_WORDS, profile.language == "en"
         if words and few and expects_english and (sure := _mean(words, "posterior")) < _UNSURE_BELOW:
-            other = opinion.ctc_words(Gap())
+            other = rescorer.ctc_words(Gap())
             words = other if _mean(other, "ctc_posterior") > max(sure, _CREDIBLE_FROM) else words
         if _in_english(words) and (expects_english or not few):
-            words = list(_with_gaps_filled(words, opinion, lead, lead + seconds))
-            words = settle_numbers(words, opinion, profile.region)
+            words = list(_with_gaps_filled(words, rescorer, lead, lead + seconds))
+            words = settle_numbers(words, rescorer, profile.region)
         return [replace(word, start=max(word.start - lead, 0), end=max(word.end - lead, 0)) for word in words]
 
     def _transcribe(self, mel: Floats, language: str) -> list[Heard]:

@@ -45,7 +45,7 @@ def _twin(word: Heard, others: list[Heard]) -> Heard | None:
     return min(twins, key=lambda twin: abs(twin.start - word.start), default=None)
 
 
-class Opinion:
+class Rescorer:
     """Each model comes with its features of the window. Times are seconds into those."""
 
     def __init__(self, transducer: Transducer, transducer_mel: Floats, ctc: Ctc, ctc_mel: Floats) -> None:

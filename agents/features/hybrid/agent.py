@@ -49,7 +49,7 @@ def message_streams(samples: Floats) -> dict[str, Floats]:
     return normaliser.streams(frames)
 
 
-class _Message(Session[Chunk | End]):
+class _NormalisingSession(Session[Chunk | End]):
     """A stored message's windows wait for its end. A live call's leave at once, normalised by the call so far."""
 
     def __init__(self) -> None:
@@ -79,4 +79,4 @@ class _Message(Session[Chunk | End]):
 
 class HybridFeaturesAgent(Stateful[Chunk | End]):
     def open(self, voicemail: Voicemail) -> Session[Chunk | End]:
-        return _Message()
+        return _NormalisingSession()

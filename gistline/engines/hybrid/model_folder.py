@@ -17,7 +17,7 @@ import numpy as np
 
 from agents.confidence.calibration import Calibration
 from agents.decoding.hybrid.acoustics import Acoustics
-from agents.decoding.hybrid.recogniser import Entry, Recogniser
+from agents.decoding.hybrid.recogniser import LexiconEntry, Recogniser
 from agents.decoding.hybrid.search import Graph, Weights
 from agents.shared.signals import Floats
 from gistline.engines.shared.runtime import load_network
@@ -96,7 +96,7 @@ def _perceptron(path: Path) -> Callable[[Floats], Floats]:
 def load_recogniser(folder: Path) -> Recogniser:
     description = describe(folder)
     try:
-        lexicon = msgspec.json.decode((folder / _LEXICON).read_bytes(), type=list[Entry])
+        lexicon = msgspec.json.decode((folder / _LEXICON).read_bytes(), type=list[LexiconEntry])
         with (folder / _GRAPH).open("rb") as file, np.load(file) as arrays:
             graph = Graph(**{**arrays, "start": int(arrays["start"])})
     except (FileNotFoundError, EOFError, ValueError, BadZipFile, msgspec.DecodeError):

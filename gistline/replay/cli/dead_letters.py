@@ -13,17 +13,18 @@ import orjson
 from gistline.replay.cli.options import Request
 from gistline.replay.cli.wording import listed, local_time, one_line, several
 from gistline.replay.consent import unwanted_because
-from gistline.replay.dead_letters import Case, failed_record, find_cases, republish, resubmit
+from gistline.replay.dead_letters import failed_record, find_cases, republish, resubmit
 from gistline.replay.reader import Reader, open_reader
 from gistline.replay.scratch import Scratch
-from gistline.replay.selection import Selection
 from gistline.replay.stores import agreed, present_profiles, service_ledger
 from gistline.terminal.options import print_json
 from schemas.errors import GistlineError
 from schemas.record import Record
 from schemas.settings import Settings
 from streams.ledger.database import Database
-from streams.ledger.entries import story
+from streams.ledger.dead_letters import DeadLetterCase
+from streams.ledger.entries import history
+from streams.ledger.selection import Selection
 from streams.runtime.kafka.flow import KafkaFlow, open_flow
 from streams.runtime.topics import STAGES
 
@@ -37,7 +38,7 @@ class _Stores:
     ledger: Database
     reader: Reader | None
 
-    async def cases(self, selection: Selection, stage: str | None = None) -> AsyncIterator[Case]:
+    async def cases(self, selection: Selection, stage: str | None = None) -> AsyncIterator[DeadLetterCase]:
         async for case in find_cases(self.ledger, self.reader, selection, self.settings):
             if stage in (None, case.letter.stage):
                 yield case
@@ -79,7 +80,7 @@ async def show_letter(settings: Settings, id_: str, as_json: bool) -> None:
             )
         letter = cases[0].letter
         record = await failed_record(stores.reader, letter) if stores.reader else "there is no broker to keep it"
-        events = await stores.ledger.read(story, id_)
+        events = await stores.ledger.read(history, id_)
     facts = _facts(cases[0]) | {"record": _without_bytes(record) if isinstance(record, Record) else record}
     if as_json:
         print_json(facts | {"events": events})
@@ -93,7 +94,7 @@ async def show_letter(settings: Settings, id_: str, as_json: bool) -> None:
 
 
 async def retry_letters(settings: Settings, selection: Selection, stage: str | None, request: Request) -> bool:
-    present, chosen = present_profiles(settings, request.changed), Scratch(Case)
+    present, chosen = present_profiles(settings, request.changed), Scratch(DeadLetterCase)
     outcomes: Counter[str] = Counter()
     unseen = set(selection.ids)
 
@@ -138,7 +139,7 @@ async def retry_letters(settings: Settings, selection: Selection, stage: str | N
     return not (outcomes["nothing_stored"] or outcomes["not_found"])
 
 
-def _facts(case: Case) -> dict[str, Any]:
+def _facts(case: DeadLetterCase) -> dict[str, Any]:
     letter = case.letter
     return {
         "voicemail_id": letter.key,

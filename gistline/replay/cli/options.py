@@ -73,7 +73,7 @@ def selection_options(command: Command) -> Command:
     ) -> Any:
         if since and until and since >= until:
             raise click.BadParameter("it must be earlier than --until.", param_hint="--since")
-        from gistline.replay.selection import Selection
+        from streams.ledger.selection import Selection
 
         selection = Selection(since=since or 0, until=until, mailboxes=_spellings(mailboxes), ids=ids)
         return command(selection=selection, **others)

@@ -8,8 +8,8 @@ from typing import Any, get_args
 import click
 
 from gistline.replay.cli.wording import listed, move, several, tell_gaps, tell_outcome
-from gistline.replay.outcome import LABELS, Outcome, Verdict
-from gistline.replay.sending import Plan
+from gistline.replay.outcome import LABELS, ReplayOutcome, Verdict
+from gistline.replay.sending import SendingPlan
 from gistline.replay.traffic import Traffic
 from gistline.terminal.options import print_json
 
@@ -23,10 +23,10 @@ class Report:
         self._moves: dict[str, Counter[str]] = defaultdict(Counter)
         self._seconds = 0.0
 
-    def shows(self, outcome: Outcome) -> bool:
+    def shows(self, outcome: ReplayOutcome) -> bool:
         return self._as_json or outcome.verdict != "same"
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: ReplayOutcome) -> None:
         changes, voicemail = outcome.changes, outcome.voicemail
         self.verdicts[outcome.verdict] += 1
         self._fields.update(changes.keys())
@@ -73,7 +73,7 @@ class Report:
         }
 
 
-def tell_plan(plan: Plan) -> Iterator[str]:
+def tell_plan(plan: SendingPlan) -> Iterator[str]:
     to_whom = f"{several(plan.messages, 'message')} to {several(plan.subscribers, 'subscriber')}"
     yield f"Sending means {plan.sms:,} SMS: {to_whom}."
     if plan.repeats:

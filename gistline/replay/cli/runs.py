@@ -13,10 +13,9 @@ from gistline.replay import recording
 from gistline.replay.cli.options import Request
 from gistline.replay.cli.report import Report, tell_plan
 from gistline.replay.cli.wording import listed, several, tell_gaps
-from gistline.replay.outcome import Outcome
+from gistline.replay.outcome import ReplayOutcome
 from gistline.replay.reader import open_reader
 from gistline.replay.rerun import Rerun
-from gistline.replay.selection import Selection
 from gistline.replay.sending import Sending
 from gistline.replay.stores import agreed, present_profiles, service_ledger, stored_traffic
 from gistline.replay.traffic import Traffic
@@ -26,11 +25,12 @@ from gistline.terminal.options import print_json
 from gistline.terminal.progress import Progress
 from schemas.settings import Settings
 from streams.ledger.database import Database, is_missing
+from streams.ledger.selection import Selection
 from streams.runtime.kafka.flow import open_flow
 from streams.runtime.pool import Pool
 from streams.runtime.topics import STAGES
 
-Run = Callable[[Rerun, Callable[[Outcome], None]], Awaitable[None]]
+Run = Callable[[Rerun, Callable[[ReplayOutcome], None]], Awaitable[None]]
 
 
 async def replay(settings: Settings, stage: str, selection: Selection, request: Request) -> bool:
@@ -100,7 +100,7 @@ async def _see_through(
         recorded = isinstance(traffic, recording.Recording)
         sending = Sending(ledger, settings, rerun.id, even_delivered=request.even_delivered, recorded=recorded)
 
-    def take(outcome: Outcome) -> None:
+    def take(outcome: ReplayOutcome) -> None:
         progress.advance()
         with progress.aside() if report.shows(outcome) else nullcontext():
             report.add(outcome)

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 import click
 
-from gistline.replay.outcome import Change, Outcome
+from gistline.replay.outcome import Change, ReplayOutcome
 from gistline.replay.traffic import Gaps
 from gistline.terminal.display import plain
 
@@ -48,7 +48,7 @@ def word_diff(before: str, after: str) -> str:
     return " ".join(shown)
 
 
-def tell_outcome(outcome: Outcome) -> Iterator[str]:
+def tell_outcome(outcome: ReplayOutcome) -> Iterator[str]:
     voicemail = outcome.voicemail
     facts = [local_time(voicemail.accepted_at), *([f"mailbox {voicemail.mailbox}"] if voicemail.mailbox else [])]
     yield f"{click.style(voicemail.id, bold=True)}  {one_line('  '.join(facts))}"

@@ -12,16 +12,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import sqlalchemy as sa
-
 from gistline.sources.arrival import Arrival
 from gistline.sources.files import read_file
 from gistline.sources.reception import MOST_IN_SHORT_LANE, Reception
 from gistline.sources.spool.asterisk import NEW_FOLDERS, best_recording, is_details, read_details
-from streams.ledger.database import LedgerUnavailableError, upsert
+from streams.ledger.database import LedgerUnavailableError
 from streams.ledger.entries import standings
-from streams.ledger.migrations import read_meta
-from streams.ledger.tables import meta
+from streams.ledger.meta import read_or_add_meta, update_meta
 
 _LEAST_PAUSE_SECONDS = 0.25
 _PAUSE_PER_SCAN = 20
@@ -33,7 +30,7 @@ _PATIENCE_SECONDS = 6
 
 
 @dataclass(frozen=True)
-class _Message:
+class _SpooledVoicemail:
     details: Path
     arrival: Arrival
 
@@ -57,7 +54,7 @@ class Spool:
 
     async def open(self, started_at: float) -> None:
         """`started_at` is when the process began: loading models takes a while, and callers do not wait."""
-        self._since = await self._ledger.insist(_first_start, self._name, started_at)
+        self._since = float(await self._ledger.insist(read_or_add_meta, self._name, str(started_at)))
 
     async def run(self) -> None:
         while True:
@@ -128,23 +125,23 @@ class Spool:
             self._finished[folder] = stamp
         return taken
 
-    def _messages_in(self, folder: Path) -> Iterator[_Message]:
+    def _messages_in(self, folder: Path) -> Iterator[_SpooledVoicemail]:
         for path in sorted(path for path in folder.iterdir() if is_details(path.name)):
             try:
                 if path.stat().st_mtime >= self._since:
-                    message = _Message(path, read_details(path))
+                    message = _SpooledVoicemail(path, read_details(path))
                     yield from () if message.identity in self._refused else [message]
             except OSError as error:
                 self._note(error)
 
-    async def _not_in_ledger(self, messages: list[_Message]) -> list[_Message]:
+    async def _not_in_ledger(self, messages: list[_SpooledVoicemail]) -> list[_SpooledVoicemail]:
         """One that came while its mailbox was unknown stays withheld: listing a mailbox does not text its past."""
         envelopes = self._reception.address, self._reception.unaddressed
         ids = [{envelope(message.arrival).id for envelope in envelopes} for message in messages]
         known = await self._ledger.read(standings, set().union(*ids)) if messages else {}
         return [message for message, names in zip(messages, ids, strict=True) if names.isdisjoint(known)]
 
-    def _read_recording(self, message: _Message) -> tuple[bytes, str] | None:
+    def _read_recording(self, message: _SpooledVoicemail) -> tuple[bytes, str] | None:
         """The audio and its extension, or None for now. While Asterisk renumbers, a name may hold another's audio."""
         folder, now = message.details.parent, time.monotonic()
         patient = now - self._waiting.setdefault(message.identity, now) < _PATIENCE_SECONDS
@@ -164,13 +161,4 @@ class Spool:
         retention = self._reception.service.settings.retention_seconds
         if time.time() - self._since > retention / 2:
             self._since = time.time() - retention / 4
-            await self._ledger.run(_remember, self._name, self._since)
-
-
-def _first_start(connection: sa.Connection, name: str, now: float) -> float:
-    connection.execute(upsert(connection, meta).on_conflict_do_nothing(), {"name": name, "value": str(now)})
-    return float(read_meta(connection, name))
-
-
-def _remember(connection: sa.Connection, name: str, since: float) -> None:
-    connection.execute(sa.update(meta).where(meta.c.name == name).values(value=str(since)))
+            await self._ledger.run(update_meta, self._name, str(self._since))

@@ -13,7 +13,6 @@ from collections.abc import Awaitable
 from contextlib import closing
 from dataclasses import dataclass, field
 
-import sqlalchemy as sa
 from msgspec.structs import replace
 
 from agents.chunking.audio import probe
@@ -28,14 +27,15 @@ from schemas.errors import GistlineError
 from schemas.record import Piece
 from schemas.settings.delivery import DeliverySettings
 from schemas.sms import Pdus
+from schemas.state import State
 from schemas.voicemail import Voicemail
 from streams.admission.intake import LONGEST_SHORT_SECONDS, audio_pieces
-from streams.delivery.outbox.queue import Entry, enqueue
+from streams.delivery.outbox.queue import OutgoingSms, enqueue
 from streams.delivery.outbox.reports import PartReport, parts_of
 from streams.delivery.sender import Sender
+from streams.ledger.database import Connection
 from streams.ledger.entries import Event, Standing, open_entries, standings
 from streams.ledger.migrations import open_ledger
-from streams.ledger.tables import State
 from streams.runtime.codec import decode
 from streams.runtime.topics import AUDIO, PARTIALS, TOPICS
 from streams.runtime.transport import Parcel, cause_of
@@ -51,36 +51,36 @@ PATIENCE_SECONDS = 600
 
 
 @dataclass
-class Trial:
+class Preview:
     standing: Standing
     stage: str = "chunking"
     """The first stage that has not finished it."""
-    story: list[Event] = field(default_factory=list)
+    history: list[Event] = field(default_factory=list)
     parts: list[PartReport] = field(default_factory=list)
     error: str | None = None
 
     def tell(self, event: str, detail: str = "") -> None:
-        self.story.append(Event(time.time(), event, detail))
+        self.history.append(Event(time.time(), event, detail))
 
     def view(self) -> View:
         progress = {"trial": True, "stage": None if self.standing.final else self.stage, "error": self.error}
-        return detail_of(self.standing, self.story, self.parts) | progress
+        return detail_of(self.standing, self.history, self.parts) | progress
 
 
-class Trials:
+class Previews:
     """They are kept in this process's memory, for a while."""
 
     def __init__(self, service: Service, watcher: Watcher) -> None:
         self._service, self._watcher = service, watcher
-        self._trials: dict[str, Trial] = {}
+        self._previews: dict[str, Preview] = {}
         self._arriving = 0
         self._running: set[asyncio.Task[None]] = set()
 
-    def get(self, id_: str) -> Trial | None:
-        return self._trials.get(id_)
+    def get(self, id_: str) -> Preview | None:
+        return self._previews.get(id_)
 
     def rows(self) -> list[View]:
-        return [row_of(trial.standing) | {"trial": True} for trial in reversed(self._trials.values())]
+        return [row_of(preview.standing) | {"trial": True} for preview in reversed(self._previews.values())]
 
     @property
     def full(self) -> bool:
@@ -97,12 +97,12 @@ class Trials:
         arrival = Arrival(source=RUN, key=secrets.token_hex(16), label=upload.filename)
         voicemail = arrival.envelope(RECIPIENT, self._service.settings.profile)
         voicemail = replace(voicemail, run=RUN, lane="bulk" if duration > LONGEST_SHORT_SECONDS else "short")
-        self._trials[voicemail.id] = trial = Trial(Standing(voicemail, State.ACCEPTED, None, None))
-        trial.tell("accepted", "dropped on the console")
-        if len(self._trials) > MOST_KEPT:
-            del self._trials[next(iter(self._trials))]
-        asyncio.get_running_loop().call_later(KEPT_SECONDS, self._trials.pop, voicemail.id, None)
-        self._running.add(task := asyncio.create_task(self._run(trial, upload)))
+        self._previews[voicemail.id] = preview = Preview(Standing(voicemail, State.ACCEPTED, None, None))
+        preview.tell("accepted", "dropped on the console")
+        if len(self._previews) > MOST_KEPT:
+            del self._previews[next(iter(self._previews))]
+        asyncio.get_running_loop().call_later(KEPT_SECONDS, self._previews.pop, voicemail.id, None)
+        self._running.add(task := asyncio.create_task(self._run(preview, upload)))
         task.add_done_callback(self._running.discard)
         return voicemail.id
 
@@ -111,20 +111,22 @@ class Trials:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
 
-    async def _run(self, trial: Trial, upload: Upload) -> None:
+    async def _run(self, preview: Preview, upload: Upload) -> None:
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
-                pdus = await self._through_stages(trial, upload)
-                trial.standing = replace(trial.standing, state=State.QUEUED, result=pdus)
-                await _simulate(trial, pdus, self._service.settings.delivery)
+                pdus = await self._through_stages(preview, upload)
+                preview.standing = replace(preview.standing, state=State.QUEUED, result=pdus)
+                await _simulate(preview, pdus, self._service.settings.delivery)
         except Exception as error:
             late = isinstance(error, TimeoutError)
-            trial.error = f"{trial.stage} did not finish it in {PATIENCE_SECONDS} seconds" if late else cause_of(error)
-            trial.standing = replace(trial.standing, state=State.FAILED)
-            log.warning("A trial failed: %s", trial.error, extra={"voicemail": trial.standing.voicemail.id})
+            preview.error = (
+                f"{preview.stage} did not finish it in {PATIENCE_SECONDS} seconds" if late else cause_of(error)
+            )
+            preview.standing = replace(preview.standing, state=State.FAILED)
+            log.warning("A trial failed: %s", preview.error, extra={"voicemail": preview.standing.voicemail.id})
 
-    async def _through_stages(self, trial: Trial, upload: Upload) -> Pdus:
-        voicemail = trial.standing.voicemail
+    async def _through_stages(self, preview: Preview, upload: Upload) -> Pdus:
+        voicemail = preview.standing.voicemail
         pieces = audio_pieces(voicemail, upload.data, upload.extension)
         unseen = [topic for topic in TOPICS.values() if topic not in (AUDIO, PARTIALS)]
         async with self._watcher.follow(tuple(unseen), voicemail.id) as records:
@@ -136,14 +138,14 @@ class Trials:
                 # Kafka may hand over a later topic's record before an earlier one's.
                 if seen.topic in unseen and (not isinstance(record, Piece) or record.final):
                     del unseen[: unseen.index(seen.topic) + 1]
-                    trial.stage = reader_of(seen.topic) or trial.stage
+                    preview.stage = reader_of(seen.topic) or preview.stage
                 if isinstance(record, Pdus):
-                    trial.tell("transcribed", record.speech.status)
+                    preview.tell("transcribed", record.speech.status)
                     return record
         raise GistlineError("the topics were closed")
 
 
-async def _simulate(trial: Trial, pdus: Pdus, live: DeliverySettings) -> None:
+async def _simulate(preview: Preview, pdus: Pdus, live: DeliverySettings) -> None:
     """Send by SMPP, from a throwaway outbox. Of the service's delivery settings, none that names a place is used."""
     voicemail, settled = pdus.voicemail, asyncio.Event()
     with tempfile.TemporaryDirectory(prefix="gistline-") as folder:
@@ -156,12 +158,12 @@ async def _simulate(trial: Trial, pdus: Pdus, live: DeliverySettings) -> None:
                 tasks.create_task(sender.run())
                 await settled.wait()
                 sender.stop()
-            trial.parts = await ledger.read(parts_of, voicemail.id)
+            preview.parts = await ledger.read(parts_of, voicemail.id)
             state = (await ledger.read(standings, [voicemail.id]))[voicemail.id].state
-    trial.tell(state, "by the simulator")
-    trial.standing = replace(trial.standing, state=state)
+    preview.tell(state, "by the simulator")
+    preview.standing = replace(preview.standing, state=state)
 
 
-def _queue(connection: sa.Connection, voicemail: Voicemail, pdus: Pdus, settings: DeliverySettings) -> None:
+def _queue(connection: Connection, voicemail: Voicemail, pdus: Pdus, settings: DeliverySettings) -> None:
     open_entries(connection, [voicemail], KEPT_SECONDS)
-    enqueue(connection, [Entry(pdus, 0)], settings)
+    enqueue(connection, [OutgoingSms(pdus, 0)], settings)

@@ -8,14 +8,14 @@ from aiohttp import web
 
 from gistline.service import Service
 from gistline.web.console.pipeline import read_pipeline
-from gistline.web.console.previews import MOST_AT_ONCE, Trials
+from gistline.web.console.previews import MOST_AT_ONCE, Previews
 from gistline.web.console.views import list_dead_letters, list_voicemails, read_voicemail
 from gistline.web.guard import RETRY_SOON
 from gistline.web.monitoring import json_response, watcher_of
 from gistline.web.upload import read_upload
 from schemas.errors import BadInputError
+from schemas.state import State
 from streams.ledger.search import Place
-from streams.ledger.tables import State
 
 T = TypeVar("T")
 STATIC = Path(__file__).with_name("static")
@@ -33,7 +33,7 @@ class _DeadLettersWanted(msgspec.Struct):
 
 def mount(app: web.Application, service: Service) -> None:
     watcher, ledger = watcher_of(app, service), service.ledger
-    trials = Trials(service, watcher)
+    previews = Previews(service, watcher)
 
     async def page(_: web.Request) -> web.FileResponse:
         return web.FileResponse(STATIC / "index.html")
@@ -50,20 +50,20 @@ def mount(app: web.Application, service: Service) -> None:
 
     async def voicemail(request: web.Request) -> web.Response:
         id_ = request.match_info["id"]
-        trial = trials.get(id_)
-        if view := trial.view() if trial else await ledger.read(read_voicemail, id_):
+        preview = previews.get(id_)
+        if view := preview.view() if preview else await ledger.read(read_voicemail, id_):
             return json_response(view)
         raise web.HTTPNotFound(text="no such voicemail: it may have expired, or been erased")
 
     async def dropped(_: web.Request) -> web.Response:
-        return json_response({"rows": trials.rows(), "next": None})
+        return json_response({"rows": previews.rows(), "next": None})
 
     async def drop(request: web.Request) -> web.Response:
-        if trials.full:
+        if previews.full:
             raise web.HTTPTooManyRequests(text=f"{MOST_AT_ONCE} files are on their way already", headers=RETRY_SOON)
-        return json_response({"id": await trials.start(read_upload(request))}, 202)
+        return json_response({"id": await previews.start(read_upload(request))}, 202)
 
-    app.on_shutdown.append(lambda _: trials.aclose())
+    app.on_shutdown.append(lambda _: previews.aclose())
     app.router.add_get("/", page)
     app.router.add_static("/console/static", STATIC)
     app.router.add_get("/console/pipeline", pipeline)

@@ -3,43 +3,39 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-import sqlalchemy as sa
-
 from gistline.results.record import result_in_ledger
+from schemas.state import State
 from streams.delivery.outbox.reports import PartReport, parts_of
 from streams.ledger import search
-from streams.ledger.entries import Event, Standing, standings, story
+from streams.ledger.database import Connection
+from streams.ledger.dead_letters import newest_failures
+from streams.ledger.entries import Event, Standing, history, standings
 from streams.ledger.search import PAGE, Place
-from streams.ledger.tables import State, events
 
 View = dict[str, Any]
 
-# Written out, as a database uses a partial index only for a condition that it can see.
-_IS_DEAD_LETTER = events.c.event == sa.literal_column("'dead_letter'")
 
-
-def list_voicemails(connection: sa.Connection, query: str, states: Collection[State], before: Place | None) -> View:
+def list_voicemails(connection: Connection, query: str, states: Collection[State], before: Place | None) -> View:
     """A search looks among all voicemails, whatever their state."""
     page = search.search(connection, query, before) if query.strip() else search.recent(connection, states, before)
     found = standings(connection, page.ids)
     return {"rows": [row_of(found[id_]) for id_ in page.ids if id_ in found], "next": page.next}
 
 
-def list_dead_letters(connection: sa.Connection, before: int | None) -> View:
-    query = sa.select(events).where(_IS_DEAD_LETTER, events.c.id < before if before else sa.true())
-    letters = connection.execute(query.order_by(events.c.id.desc()).limit(PAGE + 1)).all()
+def list_dead_letters(connection: Connection, before: int | None) -> View:
+    letters = newest_failures(connection, before, PAGE + 1)
     found = standings(connection, [letter.voicemail for letter in letters])
     rows = [
         row_of(found[letter.voicemail]) | {"at": letter.at, "cause": letter.detail}
         for letter in letters[:PAGE]
         if letter.voicemail in found
     ]
-    return {"rows": rows, "next": letters[PAGE - 1].id if len(letters) > PAGE else None}
+    return {"rows": rows, "next": letters[PAGE - 1].number if len(letters) > PAGE else None}
 
 
-def read_voicemail(connection: sa.Connection, id_: str) -> View | None:
+def read_voicemail(connection: Connection, id_: str) -> View | None:
     standing = standings(connection, [id_]).get(id_)
-    return detail_of(standing, story(connection, id_), parts_of(connection, id_)) if standing else None
+    return detail_of(standing, history(connection, id_), parts_of(connection, id_)) if standing else None
 
 
 def row_of(standing: Standing) -> View:

@@ -8,11 +8,12 @@ import msgspec
 import sqlalchemy as sa
 from msgspec.structs import astuple
 
+from schemas.state import State
 from streams.delivery.outbox.message import Message, Part
 from streams.delivery.policy import OPTED_OUT
 from streams.ledger.database import count, note
 from streams.ledger.outbox_tables import PartState, messages, parts
-from streams.ledger.tables import State, voicemails
+from streams.ledger.tables import voicemails
 
 T = TypeVar("T")
 OVER_CAP = "hourly_cap"
@@ -52,7 +53,7 @@ class Batch:
         self._stored_messages: dict[int, dict[str, Any]] = {}
         self._stored_parts: dict[int, tuple[Any, ...]] = {}
         self._standing: dict[str, tuple[State, str | None]] = {}
-        self._story: list[tuple[str, str, str]] = []
+        self._history: list[tuple[str, str, str]] = []
 
     def load(self, ids: Iterable[int]) -> list[Message]:
         """These messages, once each and in this order, less any that have been erased."""
@@ -81,7 +82,7 @@ class Batch:
             reason = OVER_CAP if message.state is State.WITHHELD else None
             if not message.overtaken:
                 self._standing[message.voicemail] = message.state, reason
-            self._story.append((message.voicemail, message.state, reason or message.kind))
+            self._history.append((message.voicemail, message.state, reason or message.kind))
             self.counts[f"withheld_{OVER_CAP}"] += bool(reason)
         if rows:
             self.connection.execute(sa.insert(parts), rows)
@@ -109,7 +110,7 @@ class Batch:
         self.save_parts()
         rows = []
         for message in self._messages.values():
-            self._story += [(message.voicemail, event, detail) for event, detail in message.events]
+            self._history += [(message.voicemail, event, detail) for event, detail in message.events]
             if (outcome := message.outcome()) is not message.state:
                 self._settle(message, outcome)
             if (values := _pick(message, _MESSAGE_CHANGES)) != self._stored_messages[message.id]:
@@ -117,22 +118,22 @@ class Batch:
         self._update(_UPDATE_MESSAGE, rows)
         standing = sorted(self._standing.items())
         self._update(_UPDATE_VOICEMAIL, [{"row": id_, "state": state, "reason": why} for id_, (state, why) in standing])
-        note(self.connection, self._story)
+        note(self.connection, self._history)
         count(self.connection, self.counts)
         return [(id_, state) for id_, (state, _) in standing]
 
     def _settle(self, message: Message, outcome: State) -> None:
         message.state = outcome
         if outcome is State.WITHHELD and message.overtaken:
-            self._story.append((message.voicemail, "overtaken", message.kind))
+            self._history.append((message.voicemail, "overtaken", message.kind))
             return
         if outcome is State.WITHHELD:
-            self._story.append((message.voicemail, outcome, OPTED_OUT))
+            self._history.append((message.voicemail, outcome, OPTED_OUT))
             self._standing[message.voicemail] = outcome, OPTED_OUT
             self.counts[f"withheld_{OPTED_OUT}"] += 1
             return
         errors = (part.error for part in message.parts if part.state in (PartState.FAILED, PartState.EXPIRED))
-        self._story.append((message.voicemail, outcome, next(filter(None, errors), message.kind)))
+        self._history.append((message.voicemail, outcome, next(filter(None, errors), message.kind)))
         if not message.overtaken:
             self._standing[message.voicemail] = outcome, _REASONS.get(outcome)
 

@@ -6,12 +6,12 @@ import sqlalchemy as sa
 from msgspec import Struct
 
 from schemas.settings.delivery import DeliverySettings
+from schemas.state import State
 from streams.delivery.outbox.batch import Batch
 from streams.delivery.outbox.matching import apply_receipts
 from streams.delivery.outbox.message import LEASE_SECONDS, Answer, Message, Part, Verdict
 from streams.delivery.smpp.receipts import Receipt
 from streams.ledger.outbox_tables import PartState, lock_outbox, messages, parts
-from streams.ledger.tables import State
 
 _MOST_TIMERS = 500
 _COUNTERS = {
@@ -50,7 +50,7 @@ class Submission(Struct, frozen=True, eq=False):
     parts: list[Part]
 
 
-class Heard(Struct, frozen=True):
+class TimedAnswer(Struct, frozen=True):
     submission: Submission
     answer: Answer
     at: float
@@ -59,7 +59,7 @@ class Heard(Struct, frozen=True):
 class Turn(Struct, frozen=True, kw_only=True):
     """What a sender brings to the ledger."""
 
-    answers: list[Heard] = []
+    answers: list[TimedAnswer] = []
     receipts: list[Receipt] = []
     renew: list[Submission] = []
     """Still in flight."""
@@ -104,7 +104,7 @@ def _stored(batch: Batch, submission: Submission) -> list[tuple[Message, Part, i
     return [(message, part, attempts[part.id]) for message in found for part in message.parts if part.id in attempts]
 
 
-def _record_answers(batch: Batch, answers: list[Heard], settings: DeliverySettings) -> list[str]:
+def _record_answers(batch: Batch, answers: list[TimedAnswer], settings: DeliverySettings) -> list[str]:
     """Returns the keys under which receipts are now expected."""
     keys = []
     for heard in answers:

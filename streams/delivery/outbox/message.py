@@ -16,10 +16,10 @@ from msgspec import Struct, field
 from agents.shared import gsm
 from schemas.settings.delivery import Alphabet, DeliverySettings
 from schemas.sms import Encoding
+from schemas.state import State
 from streams.delivery.smpp.receipts import MessageState, Receipt, id_key
 from streams.delivery.smpp.text import encoding_for
 from streams.ledger.outbox_tables import PartState
-from streams.ledger.tables import State
 
 LEASE_SECONDS = 6
 """A sender that has not renewed its lease for this long is taken for dead."""
@@ -113,7 +113,7 @@ class Message(Struct, kw_only=True):
     taken_at: float | None = None
     parts: list[Part] = []
     events: list[tuple[str, str]] = []
-    """What has happened since it was loaded, for the voicemail's story."""
+    """What has happened since it was loaded, for the voicemail's history."""
 
     def cut(self, text: str, priority: int, alphabet: Alphabet, now: float) -> None:
         """Make its parts."""

@@ -16,11 +16,12 @@ from agents.shared import gsm
 from schemas.errors import BadInputError
 from schemas.settings.delivery import DeliverySettings
 from schemas.sms import LATE_AFTER_SECONDS, Pdus
+from schemas.state import State
 from streams.delivery.outbox.batch import Batch, slices
 from streams.delivery.outbox.message import Message
 from streams.delivery.smpp.text import encoding_for
 from streams.ledger.outbox_tables import NOTICE, TEXT, lock_outbox, messages
-from streams.ledger.tables import State, voicemails
+from streams.ledger.tables import voicemails
 
 _HOUR = 3600
 _PRIORITIES = {"high": 0, "medium": 1, "low": 2}
@@ -45,7 +46,7 @@ _LAST_REFERENCE = (
 )
 
 
-class Entry(Struct, frozen=True):
+class OutgoingSms(Struct, frozen=True):
     pdus: Pdus
     not_before: float
     """When it may leave; a time in the past means now. Its validity counts from then."""
@@ -63,13 +64,13 @@ class _Earlier(NamedTuple):
     state: str
 
 
-def enqueue(connection: sa.Connection, entries: list[Entry], settings: DeliverySettings) -> list[Entry]:
+def enqueue(connection: sa.Connection, entries: list[OutgoingSms], settings: DeliverySettings) -> list[OutgoingSms]:
     """Queue each voicemail's first text, or its first plain notice if it has no text.
 
     Returns the entries that came first, including any that the hourly cap then withheld.
     """
 
-    def is_first(entry: Entry, earlier: list[_Earlier]) -> bool:
+    def is_first(entry: OutgoingSms, earlier: list[_Earlier]) -> bool:
         return not earlier or (not entry.is_notice and all(message.kind == NOTICE for message in earlier))
 
     lock_outbox(connection)
@@ -77,8 +78,8 @@ def enqueue(connection: sa.Connection, entries: list[Entry], settings: DeliveryS
 
 
 def resend(
-    connection: sa.Connection, entries: list[Entry], settings: DeliverySettings, *, run: str, even_delivered: bool
-) -> list[Entry]:
+    connection: sa.Connection, entries: list[OutgoingSms], settings: DeliverySettings, *, run: str, even_delivered: bool
+) -> list[OutgoingSms]:
     """Queue a replay's texts, once for each run, and return those that were queued or withheld by the cap.
 
     Unless `even_delivered`, it leaves out voicemails whose text has arrived, or may have, or is on its way.
@@ -87,20 +88,22 @@ def resend(
     return _add(connection, _choose_again(connection, entries, run, even_delivered), settings, _kind_of_run(run))
 
 
-def resendable(connection: sa.Connection, entries: list[Entry], *, run: str, even_delivered: bool) -> list[Entry]:
+def resendable(
+    connection: sa.Connection, entries: list[OutgoingSms], *, run: str, even_delivered: bool
+) -> list[OutgoingSms]:
     """What `resend` would return. It changes nothing."""
     return [entry for entry, _ in _choose_again(connection, entries, run, even_delivered)]
 
 
-_Chosen = list[tuple[Entry, list[_Earlier]]]
+_Chosen = list[tuple[OutgoingSms, list[_Earlier]]]
 
 
 def _kind_of_run(run: str) -> str:
     return f"replay {run}"
 
 
-def _choose_again(connection: sa.Connection, entries: list[Entry], run: str, even_delivered: bool) -> _Chosen:
-    def is_wanted(entry: Entry, earlier: list[_Earlier]) -> bool:
+def _choose_again(connection: sa.Connection, entries: list[OutgoingSms], run: str, even_delivered: bool) -> _Chosen:
+    def is_wanted(entry: OutgoingSms, earlier: list[_Earlier]) -> bool:
         if entry.is_notice or any(message.kind == _kind_of_run(run) for message in earlier):
             return False
         reaching = (State.QUEUED, State.SENT, State.DELIVERED)
@@ -109,9 +112,11 @@ def _choose_again(connection: sa.Connection, entries: list[Entry], run: str, eve
     return _choose(connection, entries, is_wanted)
 
 
-def _choose(connection: sa.Connection, entries: list[Entry], wins: Callable[[Entry, list[_Earlier]], bool]) -> _Chosen:
+def _choose(
+    connection: sa.Connection, entries: list[OutgoingSms], wins: Callable[[OutgoingSms, list[_Earlier]], bool]
+) -> _Chosen:
     """At most one entry for each voicemail that the ledger still holds: a text, if there is one."""
-    best: dict[str, Entry] = {}
+    best: dict[str, OutgoingSms] = {}
     for entry in entries:
         rival = best.get(entry.pdus.voicemail.id)
         if rival is None or (rival.is_notice and not entry.is_notice):
@@ -123,7 +128,7 @@ def _choose(connection: sa.Connection, entries: list[Entry], wins: Callable[[Ent
     return [(entry, earlier[id_]) for id_, entry in best.items() if id_ in earlier and wins(entry, earlier[id_])]
 
 
-def _add(connection: sa.Connection, chosen: _Chosen, settings: DeliverySettings, text_kind: str) -> list[Entry]:
+def _add(connection: sa.Connection, chosen: _Chosen, settings: DeliverySettings, text_kind: str) -> list[OutgoingSms]:
     now = time.time()
     batch, entries = Batch(connection, now), [entry for entry, _ in chosen]
     hourly = _hourly_totals(connection, entries, now) if settings.hourly_cap else Counter()
@@ -166,7 +171,7 @@ def _most_parts(text: str) -> int:
     return total
 
 
-def _hourly_totals(connection: sa.Connection, entries: list[Entry], now: float) -> Counter[tuple[str, float]]:
+def _hourly_totals(connection: sa.Connection, entries: list[OutgoingSms], now: float) -> Counter[tuple[str, float]]:
     """By recipient and time of leaving: the messages in the hour up to then."""
     recipients = defaultdict(set)
     for entry in entries:

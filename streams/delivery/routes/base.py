@@ -5,8 +5,8 @@ import os
 import random
 import ssl
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Protocol
 
 from schemas.errors import SettingsError
 from schemas.settings.delivery import DeliverySettings
@@ -18,25 +18,35 @@ log = logging.getLogger(__name__)
 Report = Callable[[Answer], None]
 
 
-class Route(ABC):
+class Route(Protocol):
+    """A way out for SMS. Inherit `RouteStatus` for the attributes, and list the route in `table.ROUTES`."""
+
+    name: str
+    """The setting that names its destination. The ledger records it with each part."""
+    whole_messages: bool
+    """It takes a text of any length, and cuts the parts itself. Otherwise each submission is one part."""
+    up_since: float | None
+    """On the monotonic clock. None while it can take nothing."""
+    problem: str | None
+    """Why it last went down, until it works again."""
+
+    async def run(self) -> None:
+        """Keep the route up, until cancelled. An exception ends the service, so retry what may pass."""
+
+    def submit(self, submission: Submission, report: Report) -> None:
+        """Start one attempt and return. Report it within the response timeout; after `UNANSWERED`, maybe again."""
+
+
+class RouteStatus:
+    """Keeps a route's `up_since` and `problem`, logs their changes, and wakes the sender."""
+
     whole_messages = False
-    """It takes a text of any length, and cuts the parts itself."""
 
     def __init__(self, name: str, on_change: Callable[[], None]) -> None:
         self.name = name
         self.up_since: float | None = None
-        """On the monotonic clock. None while it can take nothing."""
         self.problem: str | None = None
-        """Why it last went down, until it works again."""
         self._on_change = on_change
-
-    @abstractmethod
-    async def run(self) -> None:
-        """Keep the route up, until cancelled."""
-
-    @abstractmethod
-    def submit(self, submission: Submission, report: Report) -> None:
-        """Start one attempt. It is reported within the response timeout; after `UNANSWERED`, perhaps again."""
 
     def _came_up(self) -> None:
         self.up_since = time.monotonic()

@@ -8,7 +8,7 @@ from agents.shared import gsm
 from schemas.settings.delivery import DeliverySettings
 from streams.delivery.outbox.exchange import Submission
 from streams.delivery.outbox.message import Answer, Verdict
-from streams.delivery.routes.base import Report, Route, back_off, explain, tls_context
+from streams.delivery.routes.base import Report, RouteStatus, back_off, explain, tls_context
 from streams.delivery.smpp import text
 from streams.delivery.smpp.account import Account
 from streams.delivery.smpp.connection import BindRefusedError, Connection, OnReceipt
@@ -20,7 +20,7 @@ _REFUSED_WAIT_SECONDS = 30  # SMSCs lock out an account that keeps trying a wron
 _LEAST_VALIDITY_SECONDS = 60  # One that has passed by the SMSC's clock would be refused as malformed.
 
 
-class SmscRoute(Route):
+class SmscRoute(RouteStatus):
     def __init__(
         self, name: str, url: str, settings: DeliverySettings, on_change: Callable[[], None], on_receipt: OnReceipt
     ) -> None:

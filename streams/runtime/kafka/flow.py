@@ -14,7 +14,7 @@ from schemas.errors import GistlineError
 from schemas.settings import Settings
 from schemas.settings.kafka import KafkaSettings
 from streams.ledger.database import Database
-from streams.ledger.migrations import read_meta
+from streams.ledger.meta import read_meta
 from streams.runtime.kafka.admin import claim_for_ledger, create_topics
 from streams.runtime.kafka.connection import connected
 from streams.runtime.kafka.lag import read_lag

@@ -12,7 +12,7 @@ from schemas.errors import GistlineError
 from schemas.settings import Settings
 from streams.runtime.kafka.app import StageApp
 from streams.runtime.topics import Stage
-from streams.runtime.transport import DRAIN_SECONDS, Consumer, Inbox, Message, Outlet
+from streams.runtime.transport import DRAIN_SECONDS, Consumer, Inbox, Outlet, RawRecord
 
 COMMIT_SECONDS = 0.5
 # A record that killed the last worker was written before this one took over, and comes soon after the commit point.
@@ -24,16 +24,16 @@ class _Partition:
 
     def __init__(self, app: StageApp, partition: TP) -> None:
         self._app, self._partition = app, partition
-        self._unfinished: deque[_Receipt] = deque()
+        self._unfinished: deque[_AckHandle] = deque()
         self._received = 0
         self.started_at = time.monotonic()
         self.finished = 0
         self.committed = 0
 
-    def hand_out(self, offset: int) -> "_Receipt":
-        self._unfinished.append(receipt := _Receipt(self, offset))
+    def hand_out(self, offset: int) -> "_AckHandle":
+        self._unfinished.append(handle := _AckHandle(self, offset))
         self._received = offset + 1
-        return receipt
+        return handle
 
     def advance(self) -> None:
         while self._unfinished and self._unfinished[0].acked:
@@ -46,7 +46,7 @@ class _Partition:
 
 
 @dataclass(slots=True)
-class _Receipt:
+class _AckHandle:
     partition: _Partition
     offset: int
     acked: bool = False
@@ -123,12 +123,12 @@ class Runner:
             self._partitions[message.tp] = _Partition(self.app, message.tp)
         partition = self._partitions[message.tp]
         self._inboxes[message.topic].put(
-            Message(
+            RawRecord(
                 topic=self._sources[message.topic][0],
                 key=(message.key or b"").decode(errors="replace"),
                 value=message.value or b"",
                 written_at=message.timestamp,
-                receipt=partition.hand_out(message.offset),
+                handle=partition.hand_out(message.offset),
                 origin=f"{message.topic}/{message.partition}/{message.offset}",
                 suspect=message.timestamp < self._assigned_at
                 and time.monotonic() - partition.started_at < SUSPECT_SECONDS,

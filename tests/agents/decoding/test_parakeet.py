@@ -56,7 +56,7 @@ def test_ctc_readings_have_the_odds_that_counting_every_alignment_gives(seed):
     assert {text_of(reading.words): reading.odds for reading in readings} == pytest.approx(dict(expected))
 
 
-class Opinions:
+class ScriptedRescorer:
     """Stands for the two models: each is a table from a reading to its odds."""
 
     def __init__(self, ctc, transducer=None):
@@ -70,7 +70,7 @@ class Opinions:
 
 
 def settle(text, *tables):
-    words = settle_numbers(heard(text, posterior=0), Opinions(*tables), "US")
+    words = settle_numbers(heard(text, posterior=0), ScriptedRescorer(*tables), "US")
     return text_of(words), any(Calibration(9, {}).word(word).doubtful for word in words)
 
 

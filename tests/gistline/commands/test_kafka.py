@@ -25,8 +25,8 @@ def test_kafka_gives_the_same_texts_once_and_the_logs_hold_nothing_private(deplo
     assert [worker.stop() for worker in workers] == [0, 0]
 
     assert sorted(sms["text"] for sms in deployment.handsets()) == sorted(each["sms"]["text"] for each in expected)
-    story = json.loads(deployment.run("status", accepted[0]["voicemail_id"], "--json").stdout)
-    assert story["words"] == expected[0]["words"]
+    history = json.loads(deployment.run("status", accepted[0]["voicemail_id"], "--json").stdout)
+    assert history["words"] == expected[0]["words"]
     for line in "".join(worker.log for worker in workers).splitlines():
         assert {"time", "level", "message"} <= json.loads(line).keys()
         assert not re.search(r"Martin|boiler|wrist|Friday|555.?01\d\d", line)

@@ -75,8 +75,8 @@ def test_real_destination_gets_each_voicemail_once(embedded_deployment):
         ("+12025550143", first["sms"]["text"])
     ]
 
-    (story,) = lines(embedded_deployment.run("status", first["voicemail_id"], "--json"))
-    assert [event["event"] for event in story["events"]] == [
+    (history,) = lines(embedded_deployment.run("status", first["voicemail_id"], "--json"))
+    assert [event["event"] for event in history["events"]] == [
         "accepted",
         "transcribed",
         "queued",

@@ -11,15 +11,15 @@ from prometheus_client import generate_latest
 
 from gistline.monitoring.embedded import EmbeddedWatcher
 from gistline.monitoring.exporter import Exporter
-from gistline.monitoring.ledger import read_latencies
 from gistline.monitoring.status import TopicStatus, bottleneck, reader_of
 from gistline.web.console.pipeline import read_pipeline
 from schemas.errors import GistlineError
 from schemas.notification import Labels
 from schemas.settings import Settings
-from streams.delivery.outbox.queue import Entry, enqueue
+from streams.delivery.outbox.queue import OutgoingSms, enqueue
 from streams.ledger.entries import open_entries
 from streams.ledger.outbox_tables import messages
+from streams.ledger.statistics import read_latencies
 from streams.ledger.tables import voicemails
 from streams.runtime import metrics
 from streams.runtime.embedded import Embedded
@@ -60,12 +60,12 @@ async def test_an_embedded_stages_lag_counts_records_in_flight_and_falls_when_th
     exporter = Exporter(service_on(ledger), watcher := EmbeddedWatcher(flow))
     await flow.send_all([Parcel(TRANSCRIPTS, "short", key, b"") for key in "abc"])
     taken = await flow.channels[TRANSCRIPTS, "short"].inbox.take(3)
-    taken[0].receipt.ack()
+    taken[0].handle.ack()
     page = (await exporter.page()).decode()
     assert sample(page, "gistline_lag_records", stage="summary") == 2
     assert sample(page, "gistline_lag_seconds", stage="summary") > 0
     for message in taken[1:]:
-        message.receipt.ack()
+        message.handle.ack()
     (transcripts,) = [status for status in await watcher.statuses() if status.stage == "summary"]
     assert (transcripts.records, transcripts.rate, transcripts.lag, transcripts.oldest_seconds) == (3, 0.05, 0, 0)
 
@@ -87,7 +87,7 @@ def queue(connection, accepted_at, lane="short", held=0, taken_after=None):
     """A 30-second voicemail whose text came 31 seconds after its acceptance."""
     made = pdus(accepted_at=accepted_at, lane=lane)
     open_entries(connection, [made.voicemail], 86_400)
-    enqueue(connection, [Entry(made, 0)], Settings().delivery)
+    enqueue(connection, [OutgoingSms(made, 0)], Settings().delivery)
     entry = sa.update(voicemails).where(voicemails.c.id == made.voicemail.id)
     connection.execute(entry.values(duration=30, transcribed_at=accepted_at + 31))
     times = {"not_before": accepted_at + 31 + held, "taken_at": taken_after and accepted_at + taken_after}

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from gistline.engines import build_agent
 from gistline.replay.cli import runs
 from gistline.replay.cli.options import Request
-from gistline.replay.selection import Selection
 from gistline.settings import load_settings
 from schemas.audio import Audio
 from schemas.settings import Settings
@@ -19,6 +18,7 @@ from schemas.speech import Speech, Transcript, Word
 from streams.delivery.outbox.reports import parts_of
 from streams.delivery.stage import Delivery
 from streams.ledger.outbox_tables import messages
+from streams.ledger.selection import Selection
 from streams.ledger.tables import voicemails
 from streams.runtime.kafka.flow import open_flow
 from streams.runtime.topics import TRANSCRIPTS

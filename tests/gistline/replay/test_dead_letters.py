@@ -13,15 +13,15 @@ from gistline.replay.cli.dead_letters import list_letters, retry_letters, show_l
 from gistline.replay.cli.options import Request
 from gistline.replay.dead_letters import find_cases, resubmit
 from gistline.replay.reader import key_of, open_reader
-from gistline.replay.selection import Selection, entries_of, span_of
 from schemas.dead_letter import DeadLetter
 from schemas.errors import BadInputError, GistlineError
 from schemas.profile import Profile
 from schemas.settings import Settings
 from streams.admission.intake import Intake
-from streams.admission.sweeper import unfinished
 from streams.delivery.stage import Delivery
+from streams.ledger.deadlines import unfinished
 from streams.ledger.erasure import erase
+from streams.ledger.selection import Selection, entries_of, span_of
 from streams.runtime.codec import encode
 from streams.runtime.embedded import Embedded
 from streams.runtime.kafka.connection import connected

@@ -10,10 +10,10 @@ from gistline.replay.cli import runs
 from gistline.replay.cli.options import Request
 from gistline.replay.recording import Recording, record
 from gistline.replay.rerun import Rerun
-from gistline.replay.traffic import Arrival, Gaps, Original
+from gistline.replay.traffic import Gaps, Original, StoredRecord
 from schemas.errors import BadInputError, GistlineError, SettingsError
+from schemas.state import State
 from streams.ledger.erasure import erase
-from streams.ledger.tables import State
 from streams.runtime.topics import AUDIO, PDUS, STAGES
 from tests.gistline.replay.site import LONG, Site, pieces
 from tests.support.kafka import committed
@@ -39,7 +39,10 @@ def calls(total):
     arrivals = []
     for number in range(total):
         first, last = pieces(of := voicemail(), b"one", b"two")
-        arrivals += [Arrival(10.0 + number, first, Original(pdus(of=of), State.SENT)), Arrival(10.5 + number, last)]
+        arrivals += [
+            StoredRecord(10.0 + number, first, Original(pdus(of=of), State.SENT)),
+            StoredRecord(10.5 + number, last),
+        ]
     return arrivals
 
 
@@ -117,7 +120,7 @@ async def test_pace(monkeypatch, speed, expected):
 
     monkeypatch.setattr(rerun.asyncio, "sleep", sleep)
     monkeypatch.setattr(rerun, "time", SimpleNamespace(monotonic=lambda: now))
-    traffic = Listed(PDUS, [Arrival(at, pdus()) for at in (1000, 1060, 1090)])
+    traffic = Listed(PDUS, [StoredRecord(at, pdus()) for at in (1000, 1060, 1090)])
     await Rerun(traffic, speed).run_here({}, lambda _: seen.append(now))
     assert seen == expected
 

@@ -5,11 +5,11 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 from msgspec.structs import replace
 
-from gistline.replay import selection
 from gistline.replay.cli import runs
 from gistline.replay.cli.options import Request
 from gistline.replay.stores import stored_traffic
 from schemas.errors import SettingsError
+from streams.ledger import selection
 from streams.ledger.erasure import erase
 from streams.ledger.migrations import open_ledger
 from streams.runtime.kafka.connection import connected

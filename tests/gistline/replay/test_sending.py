@@ -5,7 +5,7 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from gistline.replay.outcome import Outcome
+from gistline.replay.outcome import ReplayOutcome
 from gistline.replay.sending import Sending
 from gistline.replay.traffic import Original
 from schemas.dead_letter import DeadLetter
@@ -13,11 +13,11 @@ from schemas.errors import SettingsError
 from schemas.profile import Profile
 from schemas.settings import Settings
 from schemas.settings.delivery import DeliverySettings
+from schemas.state import State
 from streams.delivery.outbox.reports import parts_of
 from streams.delivery.sender import Sender
 from streams.ledger.entries import standings
 from streams.ledger.erasure import erase
-from streams.ledger.tables import State
 from streams.runtime.topics import TRANSCRIPTS
 from tests.gistline.replay.site import LONG, finished, transcript
 from tests.support.kafka import produce
@@ -103,7 +103,7 @@ async def test_what_is_queued_reaches_a_handset_unless_erased_after_the_plan(led
     kept, erased = voicemail(), voicemail(recipient="+12025550111")
     sending = Sending(ledger, settings, "run", even_delivered=False)
     for of in (kept, erased):
-        sending.add(Outcome(of, Original(), pdus("Ana: call me.", of=replace(of, run="run"))))
+        sending.add(ReplayOutcome(of, Original(), pdus("Ana: call me.", of=replace(of, run="run"))))
 
     assert (await sending.plan(lambda _: Profile())).sms == 2
     assert ledger.call(standings, [kept.id, erased.id]) == {}

@@ -9,8 +9,8 @@ import pytest
 from devtools.pbx import leave_message
 from gistline.sources.spool import watcher
 from gistline.sources.spool.watcher import Spool
-from streams.admission.sweeper import expire_all
 from streams.ledger.erasure import erase
+from streams.ledger.retention import expire_all
 from tests.support.sounds import LUNCH, pcm, wav
 
 FIRST, SECOND, THIRD = ({"wav": wav(pcm()[:size])} for size in (8000, 9000, 10_000))

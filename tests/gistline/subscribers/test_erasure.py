@@ -12,6 +12,7 @@ from devtools.pbx import voicemail_mail
 from gistline.cli import cli
 from gistline.settings import ledger_url, load_settings
 from gistline.sources.mail.drop import leave_mail, mail_folder
+from gistline.sources.mail.erasure import delete_waiting_mail
 from gistline.subscribers.erasure import erase_subscriber
 from schemas.settings import Settings
 from streams.delivery.stage import Delivery
@@ -80,7 +81,7 @@ async def test_a_number_is_erased_however_it_was_given(tmp_path, region, number,
     with closing(open_ledger(ledger_url(settings))) as ledger:
         records = [pdus(recipient=recipient) for recipient in (number, *stored, other)]
         await Delivery(ledger, settings, lambda: None).record(records)
-        assert erase_subscriber(settings, number).voicemails == 3
+        assert erase_subscriber(settings, number, delete_waiting_mail).voicemails == 3
         assert list(ledger.call(standings, [one.voicemail.id for one in records])) == [records[-1].voicemail.id]
 
 

@@ -22,8 +22,10 @@ def flow():
 
 
 @pytest.fixture
-async def trials(flow):
-    async with aclosing(module.Trials(SimpleNamespace(flow=flow, settings=Settings()), EmbeddedWatcher(flow))) as made:
+async def previews(flow):
+    async with aclosing(
+        module.Previews(SimpleNamespace(flow=flow, settings=Settings()), EmbeddedWatcher(flow))
+    ) as made:
         yield made
 
 
@@ -31,19 +33,19 @@ async def lunch():
     return Upload((EXAMPLES / "lunch.wav").read_bytes(), "lunch.wav", "audio/wav", {})
 
 
-async def test_a_dead_letter_ends_its_own_trial_with_the_cause_and_makes_room(trials, flow):
+async def test_a_dead_letter_ends_its_own_trial_with_the_cause_and_makes_room(previews, flow):
     flow.taps.append((sent := []).append)
-    first, *others = [await trials.start(lunch()) for _ in range(module.MOST_AT_ONCE)]
+    first, *others = [await previews.start(lunch()) for _ in range(module.MOST_AT_ONCE)]
     await until(lambda: len({parcel.key for parcel in sent}) == module.MOST_AT_ONCE)
-    assert trials.full
+    assert previews.full
     await flow.send_all([dead_letter("decoding", first, None, "the model failed")])
-    await until(lambda: not trials.full)
-    view = trials.get(first).view()
+    await until(lambda: not previews.full)
+    view = previews.get(first).view()
     assert (view["state"], view["error"], view["stage"]) == ("failed", "decoding: the model failed", None)
-    assert {trials.get(id_).view()["stage"] for id_ in others} == {"chunking"}
+    assert {previews.get(id_).view()["stage"] for id_ in others} == {"chunking"}
 
 
-async def test_a_trial_that_no_worker_takes_names_the_stage(trials, monkeypatch):
+async def test_a_trial_that_no_worker_takes_names_the_stage(previews, monkeypatch):
     monkeypatch.setattr(module, "PATIENCE_SECONDS", 0.01)
-    trial = trials.get(await trials.start(lunch()))
-    assert (await until(lambda: trial.error)).startswith("chunking did not finish it")
+    preview = previews.get(await previews.start(lunch()))
+    assert (await until(lambda: preview.error)).startswith("chunking did not finish it")

@@ -1,4 +1,4 @@
-"""The HTTP gateway route, against a server that the test scripts. `test_judges` has it send through Kannel."""
+"""The HTTP gateway route, against a server that the test scripts. `test_interoperability` sends through Kannel."""
 
 import json
 import ssl

@@ -9,9 +9,9 @@ import sqlalchemy as sa
 from schemas.errors import BadInputError
 from schemas.settings.delivery import DeliverySettings
 from schemas.sms import Sms
-from streams.delivery.outbox.exchange import Heard, Turn, exchange
+from streams.delivery.outbox.exchange import TimedAnswer, Turn, exchange
 from streams.delivery.outbox.message import LEASE_SECONDS, Answer, Verdict
-from streams.delivery.outbox.queue import Entry, enqueue, resend, resendable
+from streams.delivery.outbox.queue import OutgoingSms, enqueue, resend, resendable
 from streams.delivery.outbox.recall import recall, unwanted
 from streams.delivery.outbox.reports import Backlog, backlog
 from streams.delivery.smpp.receipts import MessageState, Receipt
@@ -39,7 +39,7 @@ class Desk(Outbox):
         return [part.text for submission in self.lease(room) for part in submission.parts]
 
     def answer(self, submission, verdict=Verdict.ACCEPTED, smsc_id="1", error=""):
-        return self.turn(answers=[Heard(submission, Answer(verdict, smsc_id, error), self.now)]).settled
+        return self.turn(answers=[TimedAnswer(submission, Answer(verdict, smsc_id, error), self.now)]).settled
 
     def receipt(self, message_id="1", state=MessageState.DELIVRD, endings=("0100",), **fields):
         return self.turn(receipts=[Receipt(message_id=message_id, state=state, endings=endings, **fields)]).settled
@@ -60,8 +60,8 @@ class Desk(Outbox):
 
     def resend(self, record, run="r1", even_delivered=False):
         choice = {"run": run, "even_delivered": even_delivered}
-        counted = self.database.call(resendable, [Entry(record, 0)], **choice)
-        assert self.database.call(resend, [Entry(record, 0)], SETTINGS, **choice) == counted
+        counted = self.database.call(resendable, [OutgoingSms(record, 0)], **choice)
+        assert self.database.call(resend, [OutgoingSms(record, 0)], SETTINGS, **choice) == counted
         return len(counted)
 
 
@@ -79,7 +79,7 @@ def test_the_first_writer_wins(desk):
     assert desk.add(first, second) == [first]
     assert desk.add(second) == []
     assert desk.texts() == ["first"]
-    assert desk.story(first) == ["queued"]
+    assert desk.history(first) == ["queued"]
 
 
 def test_writers_at_the_same_moment_queue_each_voicemail_once_and_keep_the_cap(desk):
@@ -87,7 +87,7 @@ def test_writers_at_the_same_moment_queue_each_voicemail_once_and_keep_the_cap(d
     desk.database.call(accept, records)
     settings = DeliverySettings(hourly_cap=20)
     with ThreadPoolExecutor(4) as pool:
-        twice = [[Entry(record, 0)] for record in records for _ in range(2)]
+        twice = [[OutgoingSms(record, 0)] for record in records for _ in range(2)]
         assert sum(pool.map(lambda entries: len(desk.database.call(enqueue, entries, settings)), twice)) == 30
         leased = [submission.parts[0].id for some in pool.map(desk.lease, [3] * 12) for submission in some]
     assert len(leased) == len(set(leased)) == 20
@@ -143,7 +143,7 @@ def test_a_text_over_the_cap_leaves_the_voicemail_with_its_notices_outcome(desk)
     desk.add(notice)
     desk.deliver()
     desk.add(pdus(of=notice.voicemail), hourly_cap=1)
-    assert (desk.state(notice), desk.story(notice)[-1], desk.texts()) == ("delivered", "withheld", [])
+    assert (desk.state(notice), desk.history(notice)[-1], desk.texts()) == ("delivered", "withheld", [])
 
 
 def test_high_priority_leaves_first_even_after_throttling(desk):
@@ -334,10 +334,10 @@ def test_with_no_receipt_it_counts_as_sent_until_one_comes(desk):
 
 def test_a_turn_may_be_repeated(desk):
     record = pdus()
-    heard = Heard(desk.leased(record), Answer(Verdict.ACCEPTED, "1"), desk.now)
+    heard = TimedAnswer(desk.leased(record), Answer(Verdict.ACCEPTED, "1"), desk.now)
     for _ in range(2):
         desk.turn(answers=[heard], receipts=[Receipt(message_id="1", state=MessageState.DELIVRD)])
-    assert desk.story(record) == ["queued", "submitted", "delivered"]
+    assert desk.history(record) == ["queued", "submitted", "delivered"]
 
 
 def test_an_answer_about_an_erased_voicemail_settles_nothing_else(desk):
@@ -345,7 +345,7 @@ def test_an_answer_about_an_erased_voicemail_settles_nothing_else(desk):
     submission = desk.leased(erased)
     desk.database.call(lambda connection: connection.execute(sa.delete(voicemails)))
     assert desk.rows(sa.select(tables.parts)) == desk.rows(sa.select(tables.messages)) == []
-    assert desk.database.call(enqueue, [Entry(erased, 0)], SETTINGS) == []
+    assert desk.database.call(enqueue, [OutgoingSms(erased, 0)], SETTINGS) == []
     desk.leased(later)
     assert desk.answer(submission, Verdict.SENT) == []
     assert desk.part_states(later) == ["submitting"]
@@ -386,7 +386,7 @@ def test_no_statement_scans_a_table_that_grows(outbox):
     record = pdus("a" * 200)
     desk.database.call(accept, [record])
     sa.event.listen(desk.database.call(lambda connection: connection.engine), "before_cursor_execute", explain)
-    desk.database.call(enqueue, [Entry(record, 0)], SETTINGS)
+    desk.database.call(enqueue, [OutgoingSms(record, 0)], SETTINGS)
     desk.receipt("2", reference=1)
     desk.deliver()
     desk.parts(record)

@@ -47,7 +47,7 @@ async def test_awkward_texts_arrive_whole_at_each_kind_of_smsc(outbox, alphabet,
         assert set(await outbox.outcomes(*records)) == {"delivered"}
     assert shown(smsc) == AWKWARD
     assert {(got.source, got.to) for got in smsc.received} == {("+12025550111", "+12025550100")}
-    assert outbox.story(records[5]) == ["queued", "submitted", "delivered"]
+    assert outbox.history(records[5]) == ["queued", "submitted", "delivered"]
     await until(lambda: sorted(outbox.settled) == sorted((record.voicemail.id, "delivered") for record in records))
 
 
@@ -132,7 +132,7 @@ async def test_a_response_after_the_timeout_prevents_a_repeat(outbox):
         await until(lambda: outbox.part_states(record) == ["accepted"])
         smsc.switch_on("+12025550100")
         assert await outbox.outcomes(record) == ["delivered"]
-    assert (outbox.story(record), len(smsc.received)) == (["queued", "unanswered", "submitted", "delivered"], 1)
+    assert (outbox.history(record), len(smsc.received)) == (["queued", "unanswered", "submitted", "delivered"], 1)
 
 
 async def test_messages_wait_out_an_outage(outbox, smsc):

@@ -15,12 +15,13 @@ from schemas.profile import Profile
 from schemas.settings import DAY, Settings
 from schemas.speech import Speech
 from streams.admission.intake import Intake
-from streams.admission.sweeper import Sweeper, expire_all
+from streams.admission.sweeper import Sweeper
 from streams.delivery.outbox.reports import parts_of
 from streams.delivery.stage import Delivery
 from streams.ledger import migrations, tables
 from streams.ledger.database import LedgerUnavailableError
-from streams.ledger.entries import Admission, standings, story
+from streams.ledger.entries import Admission, history, standings
+from streams.ledger.retention import expire_all
 from streams.runtime.codec import decode, encode
 from streams.runtime.embedded import Embedded
 from streams.runtime.topics import AUDIO, DEAD_LETTERS, PDUS
@@ -143,7 +144,7 @@ async def test_dead_letter_gives_one_notice_which_the_text_may_follow(site, name
     assert site.outbox(made) == [("Voicemail from 312-555-0147, 0:32", "ready")]
     await site.delivery.record([pdus("the text", of=made)])
     assert site.outbox(made)[1:] == [("the text", "ready")]
-    assert ("dead_letter", "decoding: broke") in [(e.event, e.detail) for e in site.ledger.call(story, made.id)]
+    assert ("dead_letter", "decoding: broke") in [(e.event, e.detail) for e in site.ledger.call(history, made.id)]
 
 
 async def test_broken_record_at_delivery_gets_a_notice_and_spares_its_batch(site):

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from schemas.speech import Speech, Word
+from schemas.state import State
 from streams.ledger import search
 from streams.ledger.entries import open_entries
 from streams.ledger.erasure import erase
-from streams.ledger.tables import State, texts, voicemails
+from streams.ledger.tables import texts, voicemails
 from tests.support.samples import voicemail
 from tests.support.smsc import pdus
 

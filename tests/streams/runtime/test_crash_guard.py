@@ -12,12 +12,12 @@ from schemas.settings import Settings
 from streams.ledger.migrations import open_ledger
 from streams.ledger.tables import strikes
 from streams.runtime.codec import encode
-from streams.runtime.crash_guard import Probation
+from streams.runtime.crash_guard import CrashGuard
 from streams.runtime.embedded import Embedded
 from streams.runtime.pool import Pool
 from streams.runtime.processor import Processor
 from streams.runtime.topics import STAGES, TRANSCRIPTS
-from streams.runtime.transport import Inbox, Message
+from streams.runtime.transport import Inbox, RawRecord
 from tests.streams.runtime.harness import Passing, transcript
 from tests.support.waiting import until
 
@@ -39,7 +39,7 @@ async def test_rebalance_neither_pardons_a_hung_record_nor_blames_one_that_waite
     async def assignment(*texts):
         inbox = Inbox("short")
         for text in texts:
-            inbox.put(Message(TRANSCRIPTS, "", encode(transcript(text)), time.time(), Mock(), text, suspect=True))
+            inbox.put(RawRecord(TRANSCRIPTS, "", encode(transcript(text)), time.time(), Mock(), text, suspect=True))
         lane = asyncio.create_task(processor.consume(inbox, Embedded({})))
         await until(both_struck)
         lane.cancel()
@@ -47,7 +47,7 @@ async def test_rebalance_neither_pardons_a_hung_record_nor_blames_one_that_waite
 
     hanging, release, pool = threading.Event(), threading.Event(), Pool(1)
     agent = Passing(lambda _: (hanging.set(), release.wait(60)))
-    processor = Processor(STAGES["summary"], agent, Settings(), pool, pool, Probation(ledger))
+    processor = Processor(STAGES["summary"], agent, Settings(), pool, pool, CrashGuard(ledger))
     try:
         await assignment("hangs", "waits")
         assert await struck() == {"hangs": 1}

@@ -10,8 +10,8 @@ def feed(arrivals):
     """Return each run's pieces, the runs that ended, and the positions of the arrivals that may be acked."""
     sessions, fed, ended, acked = Sessions(Counting(), 60, 60), {}, [], []
     for position, piece in enumerate(arrivals):
-        run, receipts = sessions.admit(piece, position)
-        acked += receipts
+        run, handles = sessions.admit(piece, position)
+        acked += handles
         if run:
             fed.setdefault(id(run), (run, []))[1].append(piece.index)
             ended += [id(run)] * piece.last

@@ -44,8 +44,8 @@ def test_record_that_kills_its_worker_ends_as_a_notice_and_harms_no_other(deploy
     assert [sms["text"] for sms in deployment.handsets()] == ["Voicemail from 312-555-0147"]
     assert worker.stop() == 0
     assert {each.speech.text for each in asyncio.run(read_topic(deployment.settings, SUMMARIES))} == {"before", "after"}
-    story = deployment.run("status", poison.voicemail.id[:8]).stdout
-    assert "dead letter  summary: the record killed or hung its worker 3 times" in story
+    history = deployment.run("status", poison.voicemail.id[:8]).stdout
+    assert "dead letter  summary: the record killed or hung its worker 3 times" in history
 
 
 @pytest.mark.parametrize("told_to_stop", [False, True])

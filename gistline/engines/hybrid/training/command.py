@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from gistline.engines.hybrid.training.plan import Plan
+from gistline.engines.hybrid.training.plan import TrainingPlan
 from gistline.terminal.options import json_option, print_json, with_settings
 from schemas.errors import SettingsError
 from schemas.settings import Settings
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_USUAL = Plan()
+_USUAL = TrainingPlan()
 
 
 @click.command("acoustic")
@@ -57,7 +57,7 @@ def command(
         raise SettingsError("Training needs an extra: in Gistline's folder, run `pip install '.[hybrid-training]'`.")
     from gistline.engines.hybrid.training.recipe import gather, train
 
-    plan, say = Plan(**chosen), partial(click.echo, err=True)
+    plan, say = TrainingPlan(**chosen), partial(click.echo, err=True)
     report = train(gather(manifest, texts, plan, settings, say), out, plan, say)
     if as_json:
         print_json(report)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.decoding.hybrid.phones import PHONES, SILENCE, Ints
-from agents.decoding.hybrid.recogniser import Entry
+from agents.decoding.hybrid.recogniser import LexiconEntry
 from agents.decoding.hybrid.search import Graph
 from agents.shared.ngrams import END, START, UNKNOWN, Floats, NgramModel
 from gistline.engines.hybrid.training.language import grams, places
 from gistline.engines.hybrid.training.lexicon import JOINER, entry_pronunciations
 
-_PAUSE = Entry((), ((SILENCE,),))
+_PAUSE = LexiconEntry((), ((SILENCE,),))
 """Both a pause inside a sentence, which keeps its context, and the end of one, after which another may start."""
 _PAUSE_LOG_PROB = np.log(0.3)
 
@@ -25,14 +25,14 @@ class _Arcs(NamedTuple):
     targets: Ints
 
 
-def _lexicon(model: NgramModel) -> tuple[list[Entry], Ints]:
+def _lexicon(model: NgramModel) -> tuple[list[LexiconEntry], Ints]:
     """The entries in the order of the vocabulary, and where each symbol's begin."""
     entries, firsts = [], [0]
     for symbol in model.vocabulary.symbols:
         if symbol == END:
             entries.append(_PAUSE)
         elif symbol not in (START, UNKNOWN):
-            entries += [Entry(tuple(symbol.split(JOINER)), phones) for phones in entry_pronunciations(symbol)]
+            entries += [LexiconEntry(tuple(symbol.split(JOINER)), phones) for phones in entry_pronunciations(symbol)]
         firsts.append(len(entries))
     return entries, np.array(firsts)
 
@@ -60,7 +60,7 @@ def _contexts(model: NgramModel) -> tuple[_Arcs, Ints, Floats, int]:
     return _Arcs(*map(np.concatenate, zip(*arcs, strict=True))), shorter, log_backoffs, start
 
 
-def compile_graph(model: NgramModel) -> tuple[list[Entry], Graph]:
+def compile_graph(model: NgramModel) -> tuple[list[LexiconEntry], Graph]:
     lexicon, firsts = _lexicon(model)
     arcs, shorter, log_backoffs, start = _contexts(model)
     flat = [[phone for word in entry.phones for phone in word] for entry in lexicon]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Plan(NamedTuple):
+class TrainingPlan(NamedTuple):
     epochs: int = 50
     hidden: int = 2000
     order: int = 3

@@ -20,7 +20,7 @@ from gistline.engines.hybrid.training.compiler import compile_graph
 from gistline.engines.hybrid.training.embedded_training import Learner
 from gistline.engines.hybrid.training.labels import Utterance
 from gistline.engines.hybrid.training.language import Sentences
-from gistline.engines.hybrid.training.plan import Plan
+from gistline.engines.hybrid.training.plan import TrainingPlan
 from gistline.tabular.rows import read_rows
 from schemas.errors import BadInputError
 from schemas.settings import Settings
@@ -69,7 +69,7 @@ def _minutes(speech: Sequence[Utterance]) -> str:
     return f"{sum(each.recording.frames for each in speech) * FRAME_SECONDS / 60:.1f} min"
 
 
-def gather(manifest: Path, texts: Sequence[Path], plan: Plan, settings: Settings, say: Say) -> Corpus:
+def gather(manifest: Path, texts: Sequence[Path], plan: TrainingPlan, settings: Settings, say: Say) -> Corpus:
     entries, text = recordings.read_manifest(manifest), [each for path in texts for each in _read_text(path)]
     say(f"Reading {len(entries):,} recordings.")
     chunking = cast(ChunkingAgent, hybrid.chunking(settings))
@@ -89,7 +89,7 @@ def gather(manifest: Path, texts: Sequence[Path], plan: Plan, settings: Settings
     return Corpus(training, validation, text)
 
 
-def fit(corpus: Corpus, plan: Plan, checkpoint: Path, say: Say, *, embedded: bool = True) -> Learner:
+def fit(corpus: Corpus, plan: TrainingPlan, checkpoint: Path, say: Say, *, embedded: bool = True) -> Learner:
     """Train the perceptrons, or finish doing so. Without `embedded`, they keep the flat start's labels."""
     described = [(each.recording.words, each.recording.frames) for each in corpus.training]
     fingerprint = hashlib.sha256(repr((FORMAT, plan.epochs, plan.hidden, embedded, described)).encode()).hexdigest()
@@ -123,7 +123,7 @@ def best_ratio(corpus: Corpus, order: int) -> float:
     return min(_RATIOS, key=lambda r: language.perplexity(language.mixture(ours, corpus.text, order, r), held_out))
 
 
-def language_model(ours: Sentences, theirs: Sentences, plan: Plan, ratio: float) -> NgramModel:
+def language_model(ours: Sentences, theirs: Sentences, plan: TrainingPlan, ratio: float) -> NgramModel:
     pairs = language.frequent_pairs(ours, plan.multiwords)
     ours, theirs = (language.with_multiwords(sentences, pairs) for sentences in (ours, theirs))
     return language.mixture(ours, theirs, plan.order, ratio)
@@ -134,7 +134,7 @@ def held_out(corpus: Corpus, recogniser: Recogniser) -> list[tuning.HeldOut]:
     return [tuning.HeldOut(each.recording.words, posteriors(each.streams)) for each in corpus.validation]
 
 
-def train(corpus: Corpus, out: Path, plan: Plan, say: Say) -> Report:
+def train(corpus: Corpus, out: Path, plan: TrainingPlan, say: Say) -> Report:
     out.mkdir(parents=True, exist_ok=True)
     learner = fit(corpus, plan, out / CHECKPOINT, say)
 

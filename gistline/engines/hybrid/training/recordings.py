@@ -23,7 +23,7 @@ _LONGEST_SECONDS = 300
 _VALIDATION_SHARE = 0.1
 
 
-class Entry(NamedTuple):
+class ManifestLine(NamedTuple):
     """A line of a manifest."""
 
     place: str
@@ -48,7 +48,7 @@ class Recording(NamedTuple):
         return len(self.samples) // HOP
 
 
-def read_manifest(path: Path) -> list[Entry]:
+def read_manifest(path: Path) -> list[ManifestLine]:
     """A recording with no `speaker` counts as a speaker of its own."""
     entries = []
     for line, row in read_rows(path, "audio"):
@@ -58,11 +58,11 @@ def read_manifest(path: Path) -> list[Entry]:
         if not (file := path.parent / audio.strip()).is_file():
             raise BadInputError(f"{place}: the audio file is missing. Paths are relative to the manifest.")
         speaker = "" if row.get("speaker") is None else str(row["speaker"]).strip()
-        entries.append(Entry(place, file, sentences(text), speaker or audio.strip()))
+        entries.append(ManifestLine(place, file, sentences(text), speaker or audio.strip()))
     return entries
 
 
-def load(entry: Entry, chunking: ChunkingAgent) -> Recording:
+def load(entry: ManifestLine, chunking: ChunkingAgent) -> Recording:
     whole = Audio(
         voicemail=_VOICEMAIL, index=0, data=entry.audio.read_bytes(), last=True, extension=entry.audio.suffix[1:]
     )

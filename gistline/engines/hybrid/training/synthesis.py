@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from agents.chunking.agent import ChunkingAgent
 from agents.shared.frames import FRAME_SECONDS
 from gistline.engines.hybrid.training.language import Sentences
-from gistline.engines.hybrid.training.recordings import Entry, Recording, load
+from gistline.engines.hybrid.training.recordings import ManifestLine, Recording, load
 from schemas.errors import GistlineError
 
 _ESPEAK_VARIANTS = "m1 f1 m2 f2 m3 f3 m4 f4 m7 f5 klatt klatt2 klatt3".split()
@@ -39,6 +39,8 @@ def synthesise(text: Sentences, minutes: float, chunking: ChunkingAgent) -> Iter
                 return
             if subprocess.run([*command, ". ".join(map(" ".join, sentences))], cwd=folder).returncode:
                 raise GistlineError(f"{command[0]} failed. To train without synthetic speech, add --synthetic 0.")
-            recording = load(Entry(command[0], Path(folder, "speech.wav"), sentences, f"/synthetic/{start}"), chunking)
+            recording = load(
+                ManifestLine(command[0], Path(folder, "speech.wav"), sentences, f"/synthetic/{start}"), chunking
+            )
             minutes -= recording.frames * FRAME_SECONDS / 60
             yield recording._replace(synthetic=True)

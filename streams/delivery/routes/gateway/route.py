@@ -13,7 +13,7 @@ from schemas.errors import SettingsError
 from schemas.settings.delivery import DeliverySettings
 from streams.delivery.outbox.exchange import Submission
 from streams.delivery.outbox.message import Answer, Verdict
-from streams.delivery.routes.base import Report, Route, back_off, explain, tls_context
+from streams.delivery.routes.base import Report, RouteStatus, back_off, explain, tls_context
 from streams.delivery.routes.gateway.template import Request, Template
 
 _MOST_BODY_BYTES = 65_536
@@ -37,11 +37,11 @@ async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandler
         raise _InterruptedError from None
 
 
-class GatewayRoute(Route):
+class GatewayRoute(RouteStatus):
     whole_messages = True
 
-    def __init__(self, settings: DeliverySettings, on_change: Callable[[], None]) -> None:
-        super().__init__("gateway_url", on_change)
+    def __init__(self, name: str, settings: DeliverySettings, on_change: Callable[[], None]) -> None:
+        super().__init__(name, on_change)
         self._settings, self._template = settings, Template(settings)
         self._tls = tls_context(settings) if urlsplit(settings.gateway_url.strip()).scheme == "https" else None
         try:

@@ -10,7 +10,7 @@ from agents.shared.frames import HOP
 from gistline.engines.hybrid.model_folder import load_recogniser
 from gistline.engines.hybrid.training import augmentation, recipe
 from gistline.engines.hybrid.training.perceptron import Perceptron
-from gistline.engines.hybrid.training.plan import Plan
+from gistline.engines.hybrid.training.plan import TrainingPlan
 from gistline.settings import load_settings
 from schemas.errors import BadInputError
 from tests.gistline.engines.hybrid.conftest import TINY, speak, train
@@ -54,7 +54,7 @@ def test_training_reports_progress_and_its_held_out_error(trained):
 @pytest.fixture(scope="module")
 def corpus(trained, tmp_path_factory):
     (text := tmp_path_factory.mktemp("text") / "text.csv").write_text("text\nPlease call me back on 555-0142 today.\n")
-    return recipe.gather(trained.manifest, [text], Plan(), load_settings(), print)
+    return recipe.gather(trained.manifest, [text], TrainingPlan(), load_settings(), print)
 
 
 def test_validation_speakers_are_not_trained_on_and_synthetic_speech_is(corpus):
@@ -68,7 +68,7 @@ def test_validation_speakers_are_not_trained_on_and_synthetic_speech_is(corpus):
 
 
 def test_stopped_training_carries_on_to_the_same_model_and_onnx_computes_it(corpus, tmp_path):
-    corpus, plan, lines = corpus._replace(training=corpus.training[-4:]), Plan(epochs=4, hidden=8), []
+    corpus, plan, lines = corpus._replace(training=corpus.training[-4:]), TrainingPlan(epochs=4, hidden=8), []
 
     def stop(line):
         if line.startswith("Epoch 3"):

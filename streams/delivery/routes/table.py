@@ -1,0 +1,64 @@
+"""Every route that Gistline has, and which of them the settings turn on."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from schemas.errors import SettingsError
+from schemas.settings.delivery import DeliverySettings
+from streams.delivery.routes.base import Route
+from streams.delivery.routes.smsc import SmscRoute
+from streams.delivery.smpp.connection import OnReceipt
+
+
+class RouteFactory(Protocol):
+    def __call__(
+        self,
+        name: str,
+        destination: str,
+        settings: DeliverySettings,
+        on_change: Callable[[], None],
+        on_receipt: OnReceipt,
+        /,
+    ) -> Route:
+        """Raise `SettingsError` for bad settings, but do not connect. A route with no receipts ignores the last."""
+
+
+class RouteKind(NamedTuple):
+    name: str
+    destination: Callable[[DeliverySettings], str]
+    """Reads the setting `name`. The route is off while that is empty."""
+    make: RouteFactory
+    standby: bool = False
+    """It only stands in for another route, so naming it alone does not make `gistline run` send for real."""
+
+
+def _gateway(name: str, _: str, settings: DeliverySettings, on_change: Callable[[], None], __: OnReceipt) -> Route:
+    from streams.delivery.routes.gateway.route import GatewayRoute  # aiohttp is slow to import.
+
+    return GatewayRoute(name, settings, on_change)
+
+
+ROUTES = [
+    RouteKind("smsc", lambda settings: settings.smsc, SmscRoute),
+    RouteKind("fallback_smsc", lambda settings: settings.fallback_smsc, SmscRoute, standby=True),
+    RouteKind("gateway_url", lambda settings: settings.gateway_url, _gateway),
+]
+"""In order of preference: the sender uses the first that is up."""
+
+
+def names_a_destination(settings: DeliverySettings) -> bool:
+    return any(kind.destination(settings) for kind in ROUTES if not kind.standby)
+
+
+def make_routes(settings: DeliverySettings, on_change: Callable[[], None], on_receipt: OnReceipt) -> list[Route]:
+    routes = [
+        kind.make(kind.name, destination, settings, on_change, on_receipt)
+        for kind in ROUTES
+        if (destination := kind.destination(settings))
+    ]
+    if not routes:
+        raise SettingsError(
+            "No destination for SMS is named. Set delivery.smsc (--smsc) or delivery.gateway_url."
+            " To try Gistline without one, start `gistline smsc` and name the URL that it prints."
+        )
+    return routes

@@ -1,0 +1,23 @@
+"""Named facts about a ledger.
+
+`version` is that of its tables, `id` tells it from any other ledger, and `secret` is the key of its keyed hashes.
+A source may keep its own place here too.
+"""
+
+import sqlalchemy as sa
+
+from streams.ledger.database import upsert
+from streams.ledger.tables import meta
+
+
+def read_meta(connection: sa.Connection, name: str) -> str:
+    return str(connection.execute(sa.select(meta.c.value).where(meta.c.name == name)).scalar_one())
+
+
+def read_or_add_meta(connection: sa.Connection, name: str, default: str) -> str:
+    connection.execute(upsert(connection, meta).on_conflict_do_nothing(), {"name": name, "value": default})
+    return read_meta(connection, name)
+
+
+def update_meta(connection: sa.Connection, name: str, value: str) -> None:
+    connection.execute(sa.update(meta).where(meta.c.name == name).values(value=value))
