@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import click
 
@@ -16,8 +16,9 @@ Row = dict[str, Any]
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 20
-_BLOCK_CHARACTERS = 65_536
-_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
+# Between objects there may be an array's punctuation, the byte order mark of a joined file, or DOS's end-of-file mark.
+_NEXT_VALUE = re.compile(r"[^\s,\[\]\ufeff\x1a]")
+_DECODER = json.JSONDecoder(strict=False)  # Allows a tab or a line break inside a string.
 
 
 def read_rows(path: Path, *keys: str) -> Iterator[tuple[int, Row]]:
@@ -31,7 +32,7 @@ def read_rows(path: Path, *keys: str) -> Iterator[tuple[int, Row]]:
             top = list(itertools.islice(file, _TITLE_LINES))
             opening = "".join(top).lstrip()
             if not opening or path.suffix.lower() in (".json", ".jsonl") or re.match(r"\[?\s*\{", opening):
-                yield from _json_rows(path, "".join(top), file)
+                yield from _json_rows(path, itertools.chain(top, file))
             else:
                 skipped, delimiter, header = _find_header(path, top, keys)
                 yield from _csv_rows(path, itertools.chain(top[skipped:], file), skipped, delimiter, header)
@@ -39,20 +40,25 @@ def read_rows(path: Path, *keys: str) -> Iterator[tuple[int, Row]]:
         raise BadInputError(f'{path} is not text in UTF-8. Save it as UTF-8 (in Excel, "CSV UTF-8").') from None
 
 
-def _json_rows(path: Path, text: str, rest: IO[str]) -> Iterator[tuple[int, Row]]:
-    """Objects one after another: on a line each, indented, or in an array. More is read when one is not whole."""
-    decoder, line, start, end = json.JSONDecoder(strict=False), 1, 0, 0
-    while gap := _BETWEEN_OBJECTS.match(text, end):
-        line, start = line + text.count("\n", start, gap.end()), gap.end()
+def _json_rows(path: Path, lines: Iterator[str]) -> Iterator[tuple[int, Row]]:
+    """JSON Lines are read a line at a time. From the first object that spans lines, the rest is read as one text."""
+    for number, line in enumerate(lines, 1):
         try:
-            row, end = decoder.raw_decode(text, start)
+            rows: Iterable[tuple[int, Row]] = list(_objects_in(path, line, number))
+        except BadInputError:
+            rows = _objects_in(path, line + "".join(lines), number)
+        yield from rows
+
+
+def _objects_in(path: Path, text: str, line: int) -> Iterator[tuple[int, Row]]:
+    """The objects of a text that begins on `line`, whether they follow one another or are in an array."""
+    start = end = 0
+    while opening := _NEXT_VALUE.search(text, end):
+        line += text.count("\n", start, opening.start())
+        start = opening.start()
+        try:
+            row, end = _DECODER.raw_decode(text, start)
         except (ValueError, RecursionError):
-            # At least doubling keeps the time for a long object in step with its length.
-            if more := rest.read(max(len(text) - start, _BLOCK_CHARACTERS)):
-                text, start, end = text[start:] + more, 0, 0
-                continue
-            if start == len(text):
-                return
             row = None
         if not isinstance(row, dict):
             raise BadInputError(f"{path}, line {line}: not a whole JSON object.")
@@ -76,9 +82,7 @@ def _csv_rows(
 ) -> Iterator[tuple[int, Row]]:
     """Strict about quotes, because one that is left open would swallow the rows after it."""
     width = max(place for place, name in enumerate(header, 1) if name)
-    padding = re.compile(f'(?<=[^"]") +(?=[{delimiter}])')
-    unpadded = ((padding.sub("", line) if '" ' in line else line).rstrip(" \n\x1a") + "\n" for line in lines)
-    reader = csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(_unpadded(lines, delimiter), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = skipped + 1
     try:
         for cells in reader:
@@ -87,11 +91,23 @@ def _csv_rows(
                     f"{path}, line {line}: more cells than the header names. Put quotes around a value that holds "
                     f"{delimiter!r}."
                 )
-            if "".join(cells).strip() and not (_column(cells[0]) == header[0] and list(map(_column, cells)) == header):
+            if "".join(cells).strip() and not _repeats(header, cells):
                 yield line, dict(zip(header, cells, strict=False))
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise BadInputError(f"{path}, line {line}: {error}. Is a quote left open, or not doubled?") from None
+
+
+def _unpadded(lines: Iterable[str], delimiter: str) -> Iterator[str]:
+    """Without the spaces after a closing quote, which line up columns but which a strict reader refuses."""
+    padding = re.compile(f'(?<=[^"]") +(?=[{delimiter}])')
+    for line in lines:
+        yield (padding.sub("", line) if '" ' in line else line).rstrip(" \n\x1a") + "\n"
+
+
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    """Whether a row is the header again, as where two files were joined. The first cell is tried first, for speed."""
+    return _column(cells[0]) == header[0] and list(map(_column, cells)) == header
 
 
 def _column(name: str) -> str:

@@ -1,4 +1,4 @@
-"""JSON rows are read in blocks, wherever the blocks end."""
+"""JSON rows, on a line each or spread over several."""
 
 import json
 import tracemalloc
@@ -12,7 +12,7 @@ ROWS = [{"id": n, "text": "é la " * (40_000 if n == 700 else n % 50)} for n in 
 
 
 @pytest.mark.parametrize("indent", [None, 1])
-def test_rows_and_their_lines_survive_the_edges_of_blocks(tmp_path, indent):
+def test_rows_and_their_lines_are_found_whether_or_not_they_are_indented(tmp_path, indent):
     lines_each = 4 if indent else 1
     (path := tmp_path / "rows.jsonl").write_text("".join(json.dumps(row, indent=indent) + "\n" for row in ROWS))
     assert list(read_rows(path)) == [(1 + n * lines_each, row) for n, row in enumerate(ROWS)]
