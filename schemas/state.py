@@ -1,4 +1,12 @@
-"""How far a voicemail has got."""
+"""How far a voicemail has got. The ledger keeps one state for each.
+
+    accepted -> queued -> delivered or sent        (every part has a receipt, or was taken without one)
+        |          |----> failed or expired        (some part was refused, or ran out of time)
+        `----------`----> withheld                 (on purpose: a profile, an unknown mailbox, the cap or an opt-out)
+
+Nothing goes back to `accepted`. A final state goes back to `queued` only for another message about the same voicemail:
+the real text after a plain notice, or a replay that the operator has agreed to send.
+"""
 
 from enum import StrEnum
 

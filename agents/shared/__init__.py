@@ -1,0 +1,5 @@
+"""What several stages need. Nothing here imports a stage.
+
+For audio, `signals` packs the arrays in records and `frames` is the hybrid engine's clock. For text, there are the
+sentence `encoder`, `ngrams`, `language`, `spoken_numbers` and `phones` (telephone numbers). `gsm` is the SMS alphabet.
+"""

@@ -1,1 +1,5 @@
-"""One module per command, each with a click `command`. Heavy imports wait until a command runs."""
+"""One module per command, each with a click `command`, which `gistline.cli` finds by the module's name.
+
+A command parses arguments and prints. It imports the code that does the work only when it runs, so that `--help` is
+quick.
+"""

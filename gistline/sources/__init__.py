@@ -1,1 +1,6 @@
-"""The ways in. Each turns what a source hands over into an `Arrival`, and gives it to `streams.admission.intake`."""
+"""The ways in. Each describes a voicemail as an `Arrival`, which ends at `streams.admission.intake`.
+
+`table` lists the sources that a service watches, such as `spool` and `mail`. They hand over to `reception`, which finds
+the subscriber. `audiosocket` takes live calls, and `files` reads what is named on the command line. Uploads come
+through `gistline.web`.
+"""

@@ -1,0 +1,1 @@
+"""What commands share: their `options`, the `display` of results, `progress`, and `logs`."""

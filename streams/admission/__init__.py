@@ -1,0 +1,5 @@
+"""Lets voicemails into the flow, and sees that each comes out.
+
+`intake` stores a voicemail in the ledger and then publishes it; `live_call` does both while the caller speaks.
+`sweeper` submits again whatever has not finished in time.
+"""

@@ -1,8 +1,12 @@
 """Stops a record that kills its worker from doing so for ever.
 
 A dead process reports nothing, so the evidence is written first: a record that an earlier worker may have died of gets
-a strike in the ledger before it is handled, and loses it afterwards. One that comes with a strike is handled with
-nothing else running, so that only the guilty record collects more.
+a strike in the ledger before it is handled, and loses its strikes afterwards.
+
+    no strike -> 1, runs beside others -> 2, runs alone -> 3, runs alone -> dead letter    (each arrow: a new try)
+        ^--------------`-----------------------`----------------`                          (its job returns or raises)
+
+From its second try a record runs with nothing else in the process, so only the record at fault becomes a dead letter.
 """
 
 import asyncio
@@ -23,12 +27,15 @@ MOST_STRIKES = 3
 class CrashGuard:
     def __init__(self, ledger: Database) -> None:
         self._ledger = ledger
-        self._door = asyncio.Lock()
-        self._inside = 0
-        self._empty = asyncio.Event()
+        self._admitting = asyncio.Lock()
+        self._running = 0
+        self._job_ended = asyncio.Event()
 
     async def run(self, message: RawRecord, start: Callable[[], Future[T]]) -> T:
-        """Start and await a message's job. All in the process go this way. Raises BadInputError for a known killer."""
+        """Start and await a message's job. Raises BadInputError for a record that has used up its strikes.
+
+        Every job in the process must be started here, or a suspect could not be run alone.
+        """
         if not message.suspect:
             async with self._together():
                 return await asyncio.wrap_future(start())
@@ -52,18 +59,18 @@ class CrashGuard:
 
     @asynccontextmanager
     async def _together(self) -> AsyncIterator[None]:
-        async with self._door:
-            self._inside += 1
+        async with self._admitting:
+            self._running += 1
         try:
             yield
         finally:
-            self._inside -= 1
-            self._empty.set()
+            self._running -= 1
+            self._job_ended.set()
 
     @asynccontextmanager
     async def _alone(self) -> AsyncIterator[None]:
-        async with self._door:
-            while self._inside:
-                self._empty.clear()
-                await self._empty.wait()
+        async with self._admitting:
+            while self._running:
+                self._job_ended.clear()
+                await self._job_ended.wait()
             yield

@@ -1,4 +1,4 @@
-"""Runs stages in one process, on in-memory channels. Nothing here outlives the process: the ledger sees to that."""
+"""Runs stages in one process, on in-memory channels. What a crash loses is submitted again from the ledger."""
 
 import asyncio
 import time
@@ -55,7 +55,7 @@ class Embedded(Flow):
         self._suspects: dict[str, Counter[str]] = {}
 
     def suspect(self, ids: Iterable[str]) -> None:
-        """Put these voicemails' records on probation: an earlier process may have died of one."""
+        """Mark these voicemails' records for the crash guard: an earlier process may have died of one."""
         self._suspects = {id_: Counter() for id_ in ids}
 
     async def run(self) -> None:
@@ -77,7 +77,7 @@ class Embedded(Flow):
         return stored
 
     def _origin(self, parcel: Parcel) -> str:
-        """Name a suspect's record as the last process did, and as the next will."""
+        """A name for a suspect record that is the same after a restart, for its strikes. Empty for any other."""
         if (seen := self._suspects.get(parcel.key)) is None:
             return ""
         seen[parcel.topic.name] += 1

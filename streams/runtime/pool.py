@@ -23,9 +23,10 @@ _TURNS: tuple[Lane, ...] = (*("live", "live", "short") * 3, "live", "live", "bul
 
 
 def _yield_to_others() -> None:
-    if sys.platform == "linux":  # Elsewhere it would be the whole process.
+    """Lower the calling thread's priority."""
+    if sys.platform == "linux":  # Elsewhere `nice` applies to the whole process.
         with suppress(OSError):
-            os.nice(3)  # Much more, and a busy neighbour would starve them.
+            os.nice(3)  # If it were much lower, another busy process would starve the pool.
 
 
 class Pool:

@@ -1,10 +1,18 @@
-"""Feeds a stateful agent each voicemail's pieces once and in order, although topics deliver at least once.
+"""Feeds a stateful agent each voicemail's pieces once and in order, although topics deliver at least once. No I/O.
 
-- Piece 0 starts the voicemail afresh, as the stage before may be cutting it anew.
-- Any piece but the next is a repeat, or follows a loss. It is skipped.
-- A piece with no session is the tail of a voicemail that was finished before a restart: the commit point can lie
-  inside one. It is dropped, never taken for a short voicemail. A producer that leaves out piece 0 looks the same,
-  so each such tail is counted and logged.
+    state   piece                    next state   the agent gets   acked
+    none    0                        open         the piece        -
+    none    any other                none         -                that piece
+    open    0                        open, anew   the piece        -
+    open    the next                 open         the piece        -
+    open    the next, and final      none         the piece        all that were held
+    open    any other                open         -                -
+    open    none for too long        none         `expire`         all that were held
+
+A final piece 0 opens and closes at once. Piece 0 starts afresh because the stage before may be cutting the voicemail
+anew. Any piece but the next is a repeat, or follows a loss. A piece with no session is the tail of a voicemail that was
+finished before a restart, as the commit point can lie inside one: it must not be taken for a short voicemail. A
+producer that leaves out piece 0 looks the same, so each such tail is counted and logged.
 
 A session's messages are acked only when it closes, so after a crash redelivery rebuilds it.
 """
@@ -57,8 +65,9 @@ class HeldSession:
 
 class Sessions:
     def __init__(self, agent: Stateful[Any], patience: float, patience_once_ended: float) -> None:
+        """Each patience is the seconds that a session waits for its next piece."""
         self._agent = agent
-        self._patience = {False: patience, True: patience_once_ended}
+        self._patience, self._patience_once_ended = patience, patience_once_ended
         self._held: dict[tuple[str, str], HeldSession] = {}
 
     def admit(self, piece: Piece, handle: AckHandle) -> tuple[SessionRun | None, list[AckHandle]]:
@@ -79,18 +88,25 @@ class Sessions:
             return None, []
         held.next_index += 1
         held.ended = False
-        return held.run, self._held.pop(key).handles if piece.final else []
+        if not piece.final:
+            return held.run, []
+        del self._held[key]
+        return held.run, held.handles
 
     def overdue(self) -> list[HeldSession]:
         return [held for held in self._held.values() if self._is_overdue(held)]
 
     def release(self, held: HeldSession) -> bool:
-        """Close a session that is still open and overdue."""
+        """Close a session if it is still open and overdue. Return whether it was."""
         key = _key(held.run.voicemail)
-        return self._held.get(key) is held and self._is_overdue(held) and bool(self._held.pop(key))
+        if self._held.get(key) is not held or not self._is_overdue(held):
+            return False
+        del self._held[key]
+        return True
 
     def _is_overdue(self, held: HeldSession) -> bool:
-        return time.monotonic() - held.heard_at > self._patience[held.ended or held.run.failed]
+        patience = self._patience_once_ended if held.ended or held.run.failed else self._patience
+        return time.monotonic() - held.heard_at > patience
 
 
 def _key(voicemail: Voicemail) -> tuple[str, str]:

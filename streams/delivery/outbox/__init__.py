@@ -1,1 +1,6 @@
-"""The queue of SMS parts in the ledger, and the sender that empties it."""
+"""The queue of SMS parts in the ledger.
+
+Start at `message`, the state machine; `batch` loads and saves its rows. Messages come in through `queue`, and can be
+taken back by `recall`. A sender's one transaction is `exchange`, in which `matching` finds the part that a receipt is
+about. `reports` only reads.
+"""

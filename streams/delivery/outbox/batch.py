@@ -106,7 +106,7 @@ class Batch:
         self._update(_UPDATE_PART, rows)
 
     def finish(self) -> list[tuple[str, State]]:
-        """Save everything, with the voicemails' states and stories. Returns the voicemails whose state changed."""
+        """Save everything, with the voicemails' states and histories. Returns those whose state changed."""
         self.save_parts()
         rows = []
         for message in self._messages.values():

@@ -1,4 +1,11 @@
-"""Runs one stage on Kafka. An offset is committed only when every record before it is finished."""
+"""Runs one stage on Kafka. An offset is committed only when every record before it is finished.
+
+    unassigned -> assigned: a task and an inbox for each lane, and a commit every `COMMIT_SECONDS`
+         ^            |  |
+         `-- revoked -'  `-> stopping: the inboxes close, and work under way gets `DRAIN_SECONDS` -> revoked -> stopped
+
+`revoked` cancels the lanes, commits what is finished and forgets the rest, which the next owner fetches again.
+"""
 
 import asyncio
 import time
