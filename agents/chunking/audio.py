@@ -156,5 +156,5 @@ def _outgrew_its_header(data: bytes) -> bool:
 
 
 def _packets(container: InputContainer) -> Iterator["av.Packet[av.AudioStream]"]:
-    with suppress(av.FFmpegError):  # A cut-off end.
+    with suppress(av.FFmpegError):  # The file was cut off.
         yield from container.demux(container.streams.audio[0])

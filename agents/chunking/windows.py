@@ -3,6 +3,11 @@
 Stored audio gets the longest windows that fit a record, cut in pauses, because the recogniser does best with a whole
 message. A live call gets a window every few seconds. Either kind is led by context: speech that the window before has
 already covered, so that a word or a number on the cut is heard whole once.
+
+    quiet ----> speaking   after `_ONSET` frames in a row above `_SPEECH_STARTS`, or one if speech has only just stopped
+    speaking -> quiet      at a frame below `_SPEECH_GOES_ON`
+
+Every frame of speech is kept, with a few on each side of it. The rest of a pause is dropped.
 """
 
 from collections import deque
@@ -23,7 +28,7 @@ _SPEECH_GOES_ON = 0.25
 _ONSET = 3
 """So many frames in a row must sound like speech, and not be steady, before any is kept."""
 _JUST_SPOKE = _frames(0.6)
-"""Until then, one frame is enough."""
+"""For this long after speech has stopped, one frame is enough to start it again."""
 _KEPT_BEFORE = 5
 _KEPT_AFTER = 4
 
@@ -72,14 +77,10 @@ class Windows:
         """How many of the kept frames have been in a window."""
 
     def push(self, frame: Frame) -> list[Cut]:
-        self._onset = self._onset + 1 if frame.speech >= _SPEECH_STARTS and not frame.steady else 0
-        if self._speaking:
-            self._speaking = frame.speech >= _SPEECH_GOES_ON
-        else:
-            self._speaking = self._onset >= (1 if self._quiet_for < _JUST_SPOKE else _ONSET)
-        self._quiet_for = 0 if self._speaking else self._quiet_for + 1
+        self._follow_speech(frame)
         self._before_speech.append(frame)
         if self._speaking:
+            # Keep the frames from just before the chance of speech began to rise.
             rise = next(place for place, early in enumerate(self._before_speech) if early.speech >= _SPEECH_GOES_ON)
             for _ in range(rise - _KEPT_BEFORE):
                 self._before_speech.popleft()
@@ -94,6 +95,14 @@ class Windows:
 
     def finish(self) -> list[Cut]:
         return [Cut(self._kept[: self._context], self._kept[self._context :])] if self._has_new_speech() else []
+
+    def _follow_speech(self, frame: Frame) -> None:
+        self._onset = self._onset + 1 if frame.speech >= _SPEECH_STARTS and not frame.steady else 0
+        if self._speaking:
+            self._speaking = frame.speech >= _SPEECH_GOES_ON
+        else:
+            self._speaking = self._onset >= (1 if self._quiet_for < _JUST_SPOKE else _ONSET)
+        self._quiet_for = 0 if self._speaking else self._quiet_for + 1
 
     def _has_new_speech(self) -> bool:
         return any(frame.speech >= _SPEECH_GOES_ON for frame in self._kept[self._context :])

@@ -1,8 +1,8 @@
 """Joins a window's words to those before it, where both have heard the same stretch of context.
 
 Two decodings give a word slightly different times, so a cut by the clock would lose some words and double others.
-The seam is a word that both have, at about the same time, near the middle of the overlap: there each has heard what
-came before and what came after.
+They are joined at a word that both have, at about the same time, near the middle of the overlap: there each has heard
+what came before and what came after.
 """
 
 import msgspec

@@ -1,4 +1,4 @@
-"""Joins windows for an engine whose search carries on across them, and so needs no seam."""
+"""Joins windows for an engine whose search carries on across them, and so has no overlap to merge."""
 
 import math
 

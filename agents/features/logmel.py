@@ -15,7 +15,7 @@ _PRE_EMPHASIS = 0.97
 _LOG_GUARD = 2.0**-24
 _DEVIATION_GUARD = 1e-5
 _STEP = 1 / 20
-"""Of a standard deviation: finer than the int8 activations that follow, and half the size of float16."""
+"""In standard deviations. It is finer than the int8 activations that follow, and half the size of float16."""
 
 
 @cache
@@ -52,6 +52,6 @@ def log_mel(power: Floats, bins: int) -> Floats:
 
 
 def parakeet_arrays(chunk: Chunk) -> dict[str, Array]:
-    """`mel128` for the transducer, and `mel80` for the second opinion."""
+    """`mel128` for the transducer, and `mel80` for the CTC model."""
     power = power_spectra(waveform(chunk))
     return {f"mel{bins}": pack(log_mel(power, bins), _STEP) for bins in (128, 80)}

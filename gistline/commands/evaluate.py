@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gistline.terminal.options import json_option, print_json, with_settings
-from schemas.errors import BadInputError, SettingsError
+from schemas.errors import SettingsError
 from schemas.settings import Settings
 
 
@@ -59,20 +59,13 @@ def command(
 
     log_nothing()
     examples = read_examples([file])
-    lessons = read_examples(training) if training else []
+    training_examples = read_examples(training) if training else []
     if charts:
         charts.mkdir(parents=True, exist_ok=True)
-    if results:
-        made = outcomes.read_outcomes(results, examples)
-    elif all(example.audio for example in examples):
-        made = outcomes.recognise(file, settings)
-    elif any(example.audio for example in examples):
-        raise BadInputError(f"Only some rows of {file} name their audio. Give it for all of them or for none.")
-    else:
-        made = outcomes.summarise(examples, settings)
+    made = outcomes.read_outcomes(results, examples) if results else outcomes.make_outcomes(file, examples, settings)
 
     measures = measure(examples, made)
-    grid = experiments.grid(lessons, examples, made) if lessons else []
+    grid = experiments.grid(training_examples, examples, made) if training_examples else []
     curves = experiments.compression(examples, made, settings) if compression else []
     if as_json:
         print_json(msgspec.structs.asdict(measures) | {"grid": grid, "compression": curves})

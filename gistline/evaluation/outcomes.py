@@ -67,6 +67,15 @@ def recognised(outcomes: Sequence[Outcome]) -> bool:
     return any(outcome.duration for outcome in outcomes)
 
 
+def make_outcomes(path: Path, examples: Sequence[Example], settings: Settings) -> list[Outcome]:
+    """Run the examples of a file: from their audio if they name it, and otherwise from their text."""
+    if all(example.audio for example in examples):
+        return recognise(path, settings)
+    if any(example.audio for example in examples):
+        raise BadInputError(f"Only some rows of {path} name their audio. Give it for all of them or for none.")
+    return summarise(examples, settings)
+
+
 def read_outcomes(path: Path, examples: Sequence[Example]) -> list[Outcome]:
     """Match the output of `run --json` or `summarize --json` to the examples by id."""
     label, count = Counter(example.id for example in examples).most_common(1)[0]

@@ -7,7 +7,6 @@ lies, the letters of records too broken to name a voicemail, and those that the 
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection
-from contextlib import suppress
 
 from aiokafka import TopicPartition
 from msgspec.structs import replace
@@ -37,29 +36,48 @@ async def find_cases(
     latest = Scratch(DeadLetter)
 
     def keep(letter: DeadLetter) -> None:
+        """Keep each voicemail's latest letter. The topic's copy of one replaces the ledger's, as it has the origin."""
         known = latest.get(letter.key)
         same = known and (known.stage, known.cause) == (letter.stage, letter.cause)
         if selection.covers(letter.failed_at) and (not known or same or known.failed_at < letter.failed_at):
             latest.put(letter.key, letter, letter.failed_at)
 
+    async for letter in _letters_in_ledger(ledger, whose):
+        keep(letter)
+    if reader:
+        async for letter in _letters_on_topic(reader, max(selection.since, horizon), selection.until or time.time()):
+            if not letter.voicemail and (known := latest.get(letter.key)):
+                letter = replace(letter, voicemail=known.voicemail)
+            if _belongs_to(whose, letter):
+                keep(letter)
+    for letters in latest.batches():
+        for case in await ledger.read(cases_of, letters):
+            yield case
+
+
+async def _letters_in_ledger(ledger: Database, whose: Selection) -> AsyncIterator[DeadLetter]:
     after = 0
     while noted := await ledger.read(noted_letters, whose, after):
         after = max(noted)
         for letter in noted.values():
-            keep(letter)
-    if reader:
-        since, until = max(selection.since, horizon), selection.until or time.time()
-        async for records in reader.scan(DEAD_LETTERS, since - CLOCK_SKEW_SECONDS, until + CLOCK_SKEW_SECONDS):
-            for record in records:
-                with suppress(BadInputError):  # Delivery logs and counts these.
-                    letter = decode(DEAD_LETTERS, record.value or b"")
-                    voicemail = letter.voicemail or ((known := latest.get(letter.key)) and known.voicemail)
-                    nameless_fits = not whose.mailboxes and (not whose.ids or letter.key in whose.ids)
-                    if whose.holds(voicemail) if voicemail else nameless_fits:
-                        keep(replace(letter, voicemail=voicemail))
-    for letters in latest.batches():
-        for case in await ledger.read(cases_of, letters):
-            yield case
+            yield letter
+
+
+async def _letters_on_topic(reader: Reader, since: float, until: float) -> AsyncIterator[DeadLetter]:
+    async for records in reader.scan(DEAD_LETTERS, since - CLOCK_SKEW_SECONDS, until + CLOCK_SKEW_SECONDS):
+        for record in records:
+            try:
+                letter = decode(DEAD_LETTERS, record.value or b"")
+            except BadInputError:  # The delivery stage logs and counts the unreadable ones.
+                continue
+            yield letter
+
+
+def _belongs_to(whose: Selection, letter: DeadLetter) -> bool:
+    """A letter with no envelope has no mailbox, so only its key can be matched."""
+    if letter.voicemail:
+        return whose.holds(letter.voicemail)
+    return not whose.mailboxes and (not whose.ids or letter.key in whose.ids)
 
 
 async def failed_record(reader: Reader, letter: DeadLetter) -> Record | str:
@@ -74,7 +92,7 @@ async def failed_record(reader: Reader, letter: DeadLetter) -> Record | str:
         record: Record = decode(topic, stored.value or b"")
     except BadInputError:
         return f"{len(stored.value or b''):,} bytes that are not a record of the {topic.name} topic"
-    # A letter with no envelope has escaped the check for erasure.
+    # Without an envelope, nothing shows whether its subscriber has been erased, so the record is not shown.
     return record if letter.voicemail else "its voicemail is not in the ledger"
 
 

@@ -19,7 +19,7 @@ class Change(Struct, frozen=True):
 
 class ReplayOutcome(Struct, frozen=True):
     voicemail: Voicemail
-    """As it was stored."""
+    """The envelope as it was stored, without the replay's run id."""
     original: Original
     result: Pdus | None = None
     error: str | None = None

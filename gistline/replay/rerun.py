@@ -46,7 +46,7 @@ class Rerun:
         """`consumers` are the stages from the traffic's topic up to `sms`."""
         flow = Embedded(consumers, lambda parcel: self._hear(parcel.topic, parcel.value))
         for channel in flow.channels.values():
-            # A voicemail whose last piece never comes is never acked, and all later receipts would pile up behind it.
+            # A voicemail with no last piece is never acked, and all later ack handles would pile up behind it.
             channel.unfinished = deque(maxlen=0)
         await _while_running(self._see_through(flow, None), self._match(report), flow.run())
 
@@ -70,7 +70,7 @@ class Rerun:
     async def _see_through(self, outlet: Outlet, patience: float | None) -> None:
         async for arrivals in self._traffic.arrivals():
             await asyncio.gather(*[await self._send(arrival, outlet) for arrival in arrivals])
-            await asyncio.sleep(0)  # With no stage to wait for, nothing above lets outcomes be reported.
+            await asyncio.sleep(0)  # If no stage runs, nothing above has waited, so give the reporting a turn.
         for id_ in self._open:  # Their last pieces never came.
             self._awaited -= self._pending.pop(id_) is not None
         with suppress(TimeoutError):
@@ -95,7 +95,7 @@ class Rerun:
 
     def _hear(self, topic: Topic, value: bytes) -> None:
         if topic in (PDUS, DEAD_LETTERS):
-            with suppress(BadInputError):  # Not ours, then.
+            with suppress(BadInputError):  # An unreadable record is not this run's.
                 end = decode(topic, value)
                 if end.voicemail and end.voicemail.run == self.id:
                     self._ends.put_nowait(end)

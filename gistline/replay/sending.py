@@ -34,7 +34,11 @@ class SendingPlan(Struct, kw_only=True):
 
 
 class Sending:
-    """`recorded`: the originals are another ledger's, so this one's silence does not show that a text never left."""
+    """Collects a replay's outcomes, plans what would be sent, and sends it.
+
+    `recorded` says that the traffic came from a file. Its voicemails may have been texted through another ledger, so
+    having no entry in this one does not show that they are unsent.
+    """
 
     def __init__(
         self, ledger: Database, settings: Settings, run: str, *, even_delivered: bool, recorded: bool = False
@@ -47,7 +51,7 @@ class Sending:
         self._outcomes.put(outcome.voicemail.id, outcome, outcome.voicemail.accepted_at)
 
     async def plan(self, present: PresentProfile) -> SendingPlan:
-        """Changes nothing."""
+        """Count what `send` would queue, and what it would leave out. The ledger is only read."""
         plan, subscribers = SendingPlan(), Scratch(bool)
         for outcomes in self._outcomes.batches():
             entries = _entries(outcomes, present, plan.left_out)

@@ -24,7 +24,7 @@ from streams.runtime.topics import STAGES
 
 @asynccontextmanager
 async def service_ledger(settings: Settings) -> AsyncIterator[Database]:
-    """Never a new one, which would know of no erasure and no delivery."""
+    """The existing ledger. A missing one is an error: a new one would not know who was erased or texted."""
     if is_missing(url := ledger_url(settings)):
         raise SettingsError(f"There is no ledger at {url}. Give the ledger.url or state_dir that the service has.")
     with closing(await asyncio.to_thread(open_ledger, url)) as ledger:

@@ -22,7 +22,11 @@ from streams.ledger.selection import Selection, Span, entries_of, span_of
 from streams.runtime.codec import decode
 from streams.runtime.topics import Topic
 
-_WHOLE, _ERASED = -1, -2  # Otherwise a voicemail's progress is the index of its next piece.
+# A voicemail's progress through a scan. Once it is whole or erased, its later records are skipped.
+#
+#     none -> the index of its next piece -> _WHOLE     (piece 0 starts it again; any other unexpected one is skipped)
+#       `--------------`-------------------> _ERASED
+_WHOLE, _ERASED = -1, -2
 
 
 class Original(Struct, frozen=True):

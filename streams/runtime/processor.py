@@ -49,6 +49,8 @@ class Processor:
 
 @dataclass(frozen=True)
 class _Job:
+    """The outputs of one message, if it has any, and the messages to ack once those are stored."""
+
     parcels: Awaitable[list[Parcel]] | None
     handles: list[AckHandle]
 
@@ -187,16 +189,20 @@ class _LaneRun:
         while self._sessions:
             await asyncio.sleep(min(1, self._timeout / 4))
             for held in self._sessions.overdue():
-                # Silence means nothing while the rest may lie in a backlog, or on a broker that is down.
-                caught_up = await held.handles[-1].caught_up()
-                if not caught_up:
-                    held.heard_at = time.monotonic()
-                elif not self._is_waiting(held.run.voicemail):
-                    await self._slots.acquire()
-                    if self._sessions.release(held):
-                        self._jobs.put_nowait(_Job(self._tasks.create_task(self._expire(held)), held.handles))
-                    else:
-                        self._slots.release()
+                await self._expire_if_abandoned(self._sessions, held)
+
+    async def _expire_if_abandoned(self, sessions: Sessions, held: HeldSession) -> None:
+        # Silence means nothing while the rest may lie in a backlog, or on a broker that is down.
+        if not await held.handles[-1].caught_up():
+            held.heard_at = time.monotonic()
+            return
+        if self._is_waiting(held.run.voicemail):
+            return
+        await self._slots.acquire()
+        if sessions.release(held):  # A piece may have come while we waited for the slot.
+            self._jobs.put_nowait(_Job(self._tasks.create_task(self._expire(held)), held.handles))
+        else:
+            self._slots.release()
 
     def _is_waiting(self, voicemail: Voicemail) -> bool:
         return any(message.key == voicemail.id for message in self._inbox.messages)

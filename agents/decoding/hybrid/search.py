@@ -24,7 +24,7 @@ class Graph(NamedTuple):
     phones: Ints
     """By node."""
     outlooks: Floats
-    """By node: the log probability of the likeliest word below it."""
+    """By node: the language model look-ahead, which is the log probability of the likeliest word below it."""
     children: Ints
     """By node, and one more: its first child."""
     endings: Ints
@@ -118,7 +118,10 @@ def _advance(
     frame: int,
     row: int,
 ) -> tuple[Ints, Doubles, Ints]:
-    """Consume emissions from `frame` on. Gives the tokens after them, and the trace's rows from `row` on."""
+    """Consume emissions from `frame` on. Gives the tokens after them, and the trace's rows from `row` on.
+
+    It is the search's inner loop, so its three steps stay in one compiled function.
+    """
     phones, outlooks, children, endings = graph.phones, graph.outlooks, graph.children, graph.endings
     roots, scale = len(graph.shorter), weights.language
     rows = [(0, 0, 0) for _ in range(0)]  # Empty lists, whose types Numba can see.
@@ -127,6 +130,8 @@ def _advance(
     for emitted in emissions:
         floor, leader = _floor(scores, weights), tokens[scores.argmax(), _NODE]
         next_floor = emitted[phones[leader]] + floor if leader >= roots else -np.inf
+        # 1. Each token moves on within its phone. One that has reached the last state may also leave: it becomes a
+        # fork at its own node, and at the next context's root for each word that ends there.
         for token in range(len(tokens)):
             node, state, trace = tokens[token, _NODE], tokens[token, _STATE], tokens[token, _TRACE]
             if scores[token] < floor:
@@ -144,6 +149,7 @@ def _advance(
                     if score >= floor:
                         forks.append((graph.successors[ending], row + len(rows), score))
                         rows.append((trace, graph.entries[ending], frame))
+        # 2. Each fork enters the first state of its node's children. A root also backs off to the shorter context.
         while forks:
             node, trace, unweighted = forks.pop()
             for child in range(children[node], children[node + 1]):
@@ -152,6 +158,7 @@ def _advance(
                     moves.append((child, 0, trace, score))
             if node < roots and graph.shorter[node] >= 0:
                 forks.append((graph.shorter[node], trace, unweighted + scale * graph.log_backoffs[node]))
+        # 3. Of the moves into the same state, the best survives.
         tokens, scores = _recombine(moves, weights)
         moves.clear()
         frame += 1

@@ -15,10 +15,10 @@ _BEAM = 12
 _MOST_TOKENS_A_FRAME = 3
 _LEAST_CHANCE = 1e-5
 _LEAST_SHARE = 1e-6
-"""Of the chance of the best path so far."""
+"""A path is dropped when its chance falls below this share of the best one's."""
 _PUNCTUATION = ",."
 _NUMERALS = "▁0123456789-"
-"""Denied these, the transducer would sooner skip a number that it means to write in figures than spell it."""
+"""Figures are allowed too: without them, the transducer would skip a number sooner than spell it out."""
 
 
 class _Path(NamedTuple):
@@ -53,7 +53,7 @@ def _softmax(logits: Floats) -> Floats:
 
 
 class Beam:
-    """One search."""
+    """A search of one stretch of frames. Make a new one for each."""
 
     def __init__(self, model: Transducer, lexicon: Lexicon) -> None:
         self._model = model

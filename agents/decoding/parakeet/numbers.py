@@ -32,7 +32,7 @@ _MISHEARD_BELOW = -0.15
 _LEAST_FIT = 1e-12
 """Below these odds, the CTC model heard nothing like a number: it may be in another language."""
 _AGREED_FROM = 0.9
-"""When the CTC model gives the transducer's digits this chance, nobody is asked again."""
+"""When the CTC model gives the transducer's digits this chance, the transducer does not decode them a second time."""
 _SKIPPED_DIGITS = 3
 _UNLISTED = 0.02
 """The chance that a search gives to digits that it did not list."""
@@ -55,7 +55,7 @@ def _may_be_digit(word: Heard) -> bool:
     return is_number_word(word.text) or (unsure and word.bare.isalpha() and len(word.bare) <= _MISHEARD_LETTERS)
 
 
-def _stretches(words: list[Heard]) -> Iterator[slice]:
+def _number_spans(words: list[Heard]) -> Iterator[slice]:
     """Runs of number words, across any one other word, and across or up to a few that may be misheard digits."""
     runs: list[list[int]] = []
     for place in (place for place, word in enumerate(words) if is_number_word(word.text)):
@@ -76,7 +76,8 @@ def _stretches(words: list[Heard]) -> Iterator[slice]:
             yield slice(start, done := end)
 
 
-def _style(words: list[Heard]) -> float:
+def _pairing_odds(words: list[Heard]) -> float:
+    """Below 1 for a reading that has words such as "seventeen" in a number that is otherwise said digit by digit."""
     values = [VALUES[word.bare] for word in words if word.bare in VALUES]
     paired = sum(value >= 10 for value in values)
     by_digit = len(values) - paired > 2 * paired and not any(word.bare in SCALES for word in words)
@@ -84,9 +85,10 @@ def _style(words: list[Heard]) -> float:
 
 
 def _by_digits(readings: list[Reading]) -> Chances:
+    """One search's chance for each string of digits, summed over the readings that give it."""
     weights: Chances = defaultdict(float)
     for reading in readings:
-        weights[_digits(reading.words)] += reading.odds * _style(reading.words)
+        weights[_digits(reading.words)] += reading.odds * _pairing_odds(reading.words)
     weights.pop("", None)
     total = sum(weights.values())
     return defaultdict(float, {digits: weight / total for digits, weight in weights.items()})
@@ -98,16 +100,16 @@ def _unless_skipped(readings: list[Reading], length: int) -> list[Reading]:
     return whole if 2 * sum(one.odds for one in whole) > sum(one.odds for one in readings) else []
 
 
-def _verdict(own: list[Heard], rescorings: list[Chances], region: str) -> tuple[str, float]:
+def _best_digits(own: list[Heard], rescorings: list[Chances], region: str) -> tuple[str, float]:
     """The likeliest digits and their chance. Digits that win only because the rest do worse stay doubtful."""
     own_digits = _digits(own)
-    # Less what digits would get with nobody's support, or a long list of unlikely ones would outweigh the best.
+    # Subtract the weight of digits that no search listed, or a long list of unlikely ones would outweigh the best.
     floor = _UNLISTED ** len(rescorings)
     weights = {
         digits: math.prod(chances[digits] + _UNLISTED for chances in rescorings) - floor
         for digits in sorted({own_digits}.union(*rescorings))
     }
-    weights[own_digits] = (weights[own_digits] + floor) * _FIRST_HEARING * _style(own)
+    weights[own_digits] = (weights[own_digits] + floor) * _FIRST_HEARING * _pairing_odds(own)
     weights = {digits: weight * _WHOLE_NUMBER ** is_complete(digits, region) for digits, weight in weights.items()}
     best = max(weights, key=weights.__getitem__)
     backing = 1 - math.prod(1 - chances[best] for chances in rescorings) / (2 if best == own_digits else 1)
@@ -125,7 +127,8 @@ def _punctuated(new: list[Heard], old: list[Heard]) -> list[Heard]:
     return [*words[:-1], replace(words[-1], text=words[-1].text.rstrip(_MARKS) + ending)]
 
 
-def _settled(own: list[Heard], gap: Gap, rescorer: Rescorer, region: str) -> list[Heard]:
+def _rescored(own: list[Heard], gap: Gap, rescorer: Rescorer, region: str) -> list[Heard]:
+    """One number's words, replaced if other digits win, each with the winner's chance. `own` lies in `gap`."""
     others = [word.text.lower().strip(_MARKS) for word in own if not is_number_word(word.text)]
     allowed = [*_SPOKEN, *_BETWEEN_DIGITS, *others]
     readings = rescorer.ctc_readings(gap, allowed)
@@ -138,7 +141,7 @@ def _settled(own: list[Heard], gap: Gap, rescorer: Rescorer, region: str) -> lis
         )
         readings += again
         rescorings += [_by_digits(again)] if again else []
-    digits, chance = _verdict(own, rescorings, region)
+    digits, chance = _best_digits(own, rescorings, region)
     if digits != own_digits:
         own = _punctuated(next(reading.words for reading in readings if _digits(reading.words) == digits), own)
     return [replace(word, settled=chance) if is_number_word(word.text) else word for word in own]
@@ -149,8 +152,8 @@ def settle_numbers(words: list[Heard], rescorer: Rescorer, region: str) -> list[
     edged: list[Heard | None] = [None, *words, None]
     settled: list[Heard] = []
     done = 0
-    for stretch in _stretches(words):
+    for stretch in _number_spans(words):
         gap = Gap(edged[stretch.start], edged[stretch.stop + 1])
-        settled += [*words[done : stretch.start], *_settled(words[stretch], gap, rescorer, region)]
+        settled += [*words[done : stretch.start], *_rescored(words[stretch], gap, rescorer, region)]
         done = stretch.stop
     return settled + words[done:]

@@ -1,4 +1,4 @@
-"""The default recogniser: the transducer for the wording, and second opinions wherever it tends to fail."""
+"""The default recogniser: the transducer for the wording, and rescoring wherever it tends to fail."""
 
 import math
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ def _padded(mel: Floats, padding: tuple[float, float]) -> Floats:
     return np.concatenate([lead, mel, tail])
 
 
-def _hastened(mel: Floats) -> Floats:
+def _sped_up(mel: Floats) -> Floats:
     places = np.arange(0, len(mel) - 1, _TEMPO)
     before, share = places.astype(int), (places % 1).astype(np.float32)[:, None]
     return np.asarray(mel[before] * (1 - share) + mel[before + 1] * share)
@@ -94,7 +94,7 @@ class Parakeet:
     def _transcribe(self, mel: Floats, language: str) -> list[Heard]:
         """Decode freely; then, if unsure words have strayed from the language's letters, again without those."""
         model = self._transducer
-        frames = model.listen(_hastened(mel))
+        frames = model.listen(_sped_up(mel))
         words = words_of(model, frames, model.search(frames), FRAME_SECONDS * _TEMPO)
         foreign = [word for word in words if is_foreign(word.text, language)]
         may_have_drifted = len(words) < _FEW_WORDS or (language == "en" and _in_english(words))

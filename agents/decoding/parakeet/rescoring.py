@@ -1,4 +1,4 @@
-"""Second opinions on parts of one window, chiefly from the CTC model, which neither skips nor loops."""
+"""Decodes parts of one window again, chiefly with the CTC model, which neither skips nor loops."""
 
 import math
 from typing import NamedTuple

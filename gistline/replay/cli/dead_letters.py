@@ -1,4 +1,4 @@
-"""`gistline dead-letters`. Those that return something say whether all went well."""
+"""`gistline dead-letters list`, `show` and `retry`."""
 
 from collections import Counter
 from collections.abc import AsyncIterator
@@ -12,7 +12,7 @@ import orjson
 
 from gistline.replay.cli.options import Request
 from gistline.replay.cli.wording import listed, local_time, one_line, several
-from gistline.replay.consent import unwanted_because
+from gistline.replay.consent import PresentProfile, unwanted_because
 from gistline.replay.dead_letters import failed_record, find_cases, republish, resubmit
 from gistline.replay.reader import Reader, open_reader
 from gistline.replay.scratch import Scratch
@@ -94,49 +94,72 @@ async def show_letter(settings: Settings, id_: str, as_json: bool) -> None:
 
 
 async def retry_letters(settings: Settings, selection: Selection, stage: str | None, request: Request) -> bool:
-    present, chosen = present_profiles(settings, request.changed), Scratch(DeadLetterCase)
-    outcomes: Counter[str] = Counter()
-    unseen = set(selection.ids)
-
-    def tell(id_: str, outcome: str) -> None:
-        outcomes[outcome] += 1
-        if request.as_json:
-            print_json({"voicemail_id": id_, "outcome": outcome})
-        else:
-            click.echo(f"{one_line(id_):<32}  {outcome.replace('_', ' ')}")
-
-    async with _open(settings) as stores, AsyncExitStack() as stack:
-        async for case in stores.cases(selection, stage):
-            letter = case.letter
-            unseen.discard(letter.key)
-            if case.status == "resolved":
-                if selection.ids:
-                    tell(letter.key, "resolved")
-            elif not letter.voicemail or not (case.has_audio or (stores.reader and letter.stage in STAGES)):
-                tell(letter.key, "nothing_stored")
-            elif reason := unwanted_because(letter.voicemail, present(letter.voicemail)):
-                tell(letter.key, reason)
-            else:
-                chosen.put(letter.key, case, letter.failed_at)
-        for id_ in sorted(unseen):
-            tell(id_, "not_found")
-        if total := len(chosen):
+    """Return False if the operator said no, or if a letter was not found or has nothing stored to retry from."""
+    present = present_profiles(settings, request.changed)
+    async with _open(settings) as stores:
+        retry = _Retry(stores, request.as_json)
+        if total := await retry.choose(selection, stage, present):
             click.echo(f"Retrying means up to {several(total, 'message')}: a text for each that now works.", err=True)
             if not agreed("Retry them?", request.yes):
                 return False
-        flow: KafkaFlow | None = None
-        for cases in chosen.batches(_RETRY_BATCH):
-            retried = await resubmit(stores.ledger, [case.letter.key for case in cases if case.has_audio])
-            if stores.reader and (letters := [case.letter for case in cases if not case.has_audio]):
-                flow = flow or await stack.enter_async_context(open_flow(settings, stores.ledger))
-                retried += await republish(stores.ledger, stores.reader, flow, letters, settings)
-            for case in cases:
-                failure = "resolved" if case.has_audio else "nothing_stored"
-                tell(case.letter.key, "retrying" if case.letter.key in retried else failure)
+        await retry.submit()
+    outcomes = retry.outcomes
     click.echo(f"{listed(outcomes)}." if outcomes else "No dead letter is open.", err=True)
     if outcomes["retrying"]:
         click.echo("The running service does the rest. `gistline dead-letters list` shows how far it is.", err=True)
     return not (outcomes["nothing_stored"] or outcomes["not_found"])
+
+
+class _Retry:
+    """The two steps of a retry, between which the operator is asked. Each letter's outcome is printed and counted."""
+
+    def __init__(self, stores: _Stores, as_json: bool) -> None:
+        self._stores, self._as_json = stores, as_json
+        self._chosen = Scratch(DeadLetterCase)
+        self.outcomes: Counter[str] = Counter()
+
+    async def choose(self, selection: Selection, stage: str | None, present: PresentProfile) -> int:
+        """Find the letters that can be retried, and return how many there are. Nothing is changed yet."""
+        unseen = set(selection.ids)
+        async for case in self._stores.cases(selection, stage):
+            unseen.discard(key := case.letter.key)
+            reason = self._reason_against(case, present)
+            if not reason:
+                self._chosen.put(key, case, case.letter.failed_at)
+            elif reason != "resolved" or selection.ids:  # A resolved letter is worth a line only if it was asked for.
+                self._tell(key, reason)
+        for id_ in sorted(unseen):
+            self._tell(id_, "not_found")
+        return len(self._chosen)
+
+    async def submit(self) -> None:
+        """Start each chosen voicemail again: from its stored audio, or else from the record that failed."""
+        settings, ledger, reader = self._stores.settings, self._stores.ledger, self._stores.reader
+        flow: KafkaFlow | None = None
+        async with AsyncExitStack() as stack:
+            for cases in self._chosen.batches(_RETRY_BATCH):
+                retried = await resubmit(ledger, [case.letter.key for case in cases if case.has_audio])
+                if reader and (letters := [case.letter for case in cases if not case.has_audio]):
+                    flow = flow or await stack.enter_async_context(open_flow(settings, ledger))
+                    retried += await republish(ledger, reader, flow, letters, settings)
+                for case in cases:
+                    failure = "resolved" if case.has_audio else "nothing_stored"
+                    self._tell(case.letter.key, "retrying" if case.letter.key in retried else failure)
+
+    def _reason_against(self, case: DeadLetterCase, present: PresentProfile) -> str | None:
+        if case.status == "resolved":
+            return "resolved"
+        voicemail, on_a_topic = case.letter.voicemail, self._stores.reader and case.letter.stage in STAGES
+        if not voicemail or not (case.has_audio or on_a_topic):
+            return "nothing_stored"
+        return unwanted_because(voicemail, present(voicemail))
+
+    def _tell(self, id_: str, outcome: str) -> None:
+        self.outcomes[outcome] += 1
+        if self._as_json:
+            print_json({"voicemail_id": id_, "outcome": outcome})
+        else:
+            click.echo(f"{one_line(id_):<32}  {outcome.replace('_', ' ')}")
 
 
 def _facts(case: DeadLetterCase) -> dict[str, Any]:

@@ -115,7 +115,7 @@ class Request:
         return {name: getattr(settings.profile, name) for name in names}
 
     def check_reach(self, first_stage: str) -> None:
-        """Refuse a trial that would report no change only because the stage in question does not run."""
+        """Refuse a replay that would report no change only because the stage in question does not run."""
         order = list(STAGES)
         for name in self.changed:
             last = next((stage for start, stage in _LAST_STAGE.items() if name.startswith(start)), order[-1])

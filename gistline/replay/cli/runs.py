@@ -1,4 +1,4 @@
-"""`gistline replay`, `record` and `play`. Each returns whether all went well."""
+"""`gistline replay`, `record` and `play`. Each returns False when its command should exit with an error."""
 
 import math
 from collections import Counter
@@ -30,13 +30,14 @@ from streams.runtime.kafka.flow import open_flow
 from streams.runtime.pool import Pool
 from streams.runtime.topics import STAGES
 
-Run = Callable[[Rerun, Callable[[ReplayOutcome], None]], Awaitable[None]]
+RunStages = Callable[[Rerun, Callable[[ReplayOutcome], None]], Awaitable[None]]
+"""Feeds a rerun to the stages, wherever they are, and passes each outcome to the callback."""
 
 
 async def replay(settings: Settings, stage: str, selection: Selection, request: Request) -> bool:
     async with stored_traffic(settings, stage, selection) as (traffic, ledger), AsyncExitStack() as stack:
-        run = await _here(settings, traffic, request, stack)
-        return await _see_through(run, traffic, None, ledger, settings, request)
+        run = await _in_this_process(settings, traffic, request, stack)
+        return await _run_and_report(run, traffic, None, ledger, settings, request)
 
 
 async def record(settings: Settings, stage: str, selection: Selection, path: Path, as_json: bool) -> bool:
@@ -52,7 +53,7 @@ async def record(settings: Settings, stage: str, selection: Selection, path: Pat
 
 
 async def play(settings: Settings, path: Path, speed: float | None, patience: float | None, request: Request) -> bool:
-    """With a `patience`, into the cluster that the settings name. With none, in this process."""
+    """Play into the cluster that the settings name, waiting `patience` seconds for it; or if None, in this process."""
     async with AsyncExitStack() as stack:
         ledger = None
         if patience or request.send or not is_missing(ledger_url(settings)):
@@ -66,14 +67,14 @@ async def play(settings: Settings, path: Path, speed: float | None, patience: fl
         if patience and ledger:
             run = await _in_cluster(settings, ledger, patience, stack)
         else:
-            run = await _here(settings, traffic, request, stack)
-        went_well = await _see_through(run, traffic, speed, ledger, settings, request)
+            run = await _in_this_process(settings, traffic, request, stack)
+        went_well = await _run_and_report(run, traffic, speed, ledger, settings, request)
     if traffic.damage:
         click.echo(f"Error: {path} was not played in full: {traffic.damage}.", err=True)
     return went_well and not traffic.damage
 
 
-async def _here(settings: Settings, traffic: Traffic, request: Request, stack: AsyncExitStack) -> Run:
+async def _in_this_process(settings: Settings, traffic: Traffic, request: Request, stack: AsyncExitStack) -> RunStages:
     first = [traffic.topic in stage.inputs for stage in STAGES.values()].index(True)
     stages = list(STAGES)[first:]
     request.check_reach(stages[0])
@@ -84,14 +85,14 @@ async def _here(settings: Settings, traffic: Traffic, request: Request, stack: A
     return lambda rerun, report: rerun.run_here(consumers, report)
 
 
-async def _in_cluster(settings: Settings, ledger: Database, patience: float, stack: AsyncExitStack) -> Run:
+async def _in_cluster(settings: Settings, ledger: Database, patience: float, stack: AsyncExitStack) -> RunStages:
     reader = await stack.enter_async_context(open_reader(settings, ledger))
     flow = await stack.enter_async_context(open_flow(settings, ledger))
     return lambda rerun, report: rerun.run_in_cluster(flow, reader, patience, report)
 
 
-async def _see_through(
-    run: Run, traffic: Traffic, speed: float | None, ledger: Database | None, settings: Settings, request: Request
+async def _run_and_report(
+    run: RunStages, traffic: Traffic, speed: float | None, ledger: Database | None, settings: Settings, request: Request
 ) -> bool:
     rerun = Rerun(traffic, speed, request.profile(settings))
     report, sending = Report(traffic, rerun.id, request.as_json), None
@@ -117,18 +118,22 @@ async def _see_through(
         raise
     report.conclude()
     sent = await _send(sending, settings, request) if sending else Counter()
-    queued = sent["queued"] if sent else 0
-    told = f"Queued {several(queued, 'message')} in the outbox, for the running service to send."
-    click.echo(told if queued else "Nobody was texted.", err=request.as_json)
-    if sent and sent["withheld"]:
-        click.echo(f"Withheld by the hourly cap: {sent['withheld']:,}.", err=request.as_json)
-    if request.as_json:
-        print_json(report.totals() | {"queued": queued})
+    _tell_what_was_sent(sent or Counter(), report, request.as_json)
     return bool(report.verdicts) and not report.verdicts["failed"] and sent is not None
 
 
+def _tell_what_was_sent(sent: Counter[str], report: Report, as_json: bool) -> None:
+    queued = sent["queued"]
+    told = f"Queued {several(queued, 'message')} in the outbox, for the running service to send."
+    click.echo(told if queued else "Nobody was texted.", err=as_json)
+    if sent["withheld"]:
+        click.echo(f"Withheld by the hourly cap: {sent['withheld']:,}.", err=as_json)
+    if as_json:
+        print_json(report.totals() | {"queued": queued})
+
+
 async def _send(sending: Sending, settings: Settings, request: Request) -> Counter[str] | None:
-    """None if the operator says no."""
+    """Show the plan, ask, and queue the messages. Return their counts by state, or None if the operator says no."""
     plan = await sending.plan(present_profiles(settings, request.changed))
     click.echo("\n".join(tell_plan(plan)), err=True)
     if plan.messages and not agreed("Send them?", request.yes):

@@ -38,7 +38,7 @@ def _gateway(name: str, _: str, settings: DeliverySettings, on_change: Callable[
     return GatewayRoute(name, settings, on_change)
 
 
-ROUTES = [
+ROUTES: list[RouteKind] = [
     RouteKind("smsc", lambda settings: settings.smsc, SmscRoute),
     RouteKind("fallback_smsc", lambda settings: settings.fallback_smsc, SmscRoute, standby=True),
     RouteKind("gateway_url", lambda settings: settings.gateway_url, _gateway),

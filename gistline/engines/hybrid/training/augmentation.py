@@ -18,7 +18,7 @@ _CHANCES = {"room": 0.2, "noise": 0.45, "codec": 0.05}
 
 
 def _filtered(samples: Floats, response: Floats) -> Floats:
-    size = -(-(len(samples) + len(response)) // _BLOCK) * _BLOCK  # A size with small factors.
+    size = -(-(len(samples) + len(response)) // _BLOCK) * _BLOCK  # A size with small factors, for a fast FFT.
     return np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size))[: len(samples)].astype(np.float32)
 
 

@@ -58,7 +58,7 @@ class Perceptron:
         return self._forward(rows @ self._whitening)[1]
 
     def gradient(self, rows: Floats, labels: Ints) -> Floats:
-        """Of the mean cross-entropy, laid out as the parameters are."""
+        """The gradient of the mean cross-entropy, laid out as the parameters are."""
         first, first_bias, second, second_bias = self._split(self._gradient)
         rows = rows @ self._whitening
         hidden, log_posteriors = self._forward(rows)

@@ -9,4 +9,4 @@ class TrainingPlan(NamedTuple):
     order: int = 3
     multiwords: int = 0
     synthetic: int = 120
-    """Minutes."""
+    """Minutes of synthesised speech to add."""

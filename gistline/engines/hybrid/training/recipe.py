@@ -29,7 +29,7 @@ Say = Callable[[str], None]
 
 CHECKPOINT = "checkpoint.npz"
 _REALIGN_AFTER = (0.06, 0.12, 0.2, 0.35, 0.6)
-"""Shares of the epochs."""
+"""The speech is realigned when these shares of the epochs are over."""
 _FIRST_REALIGNMENT = 3
 """Before this epoch, the perceptrons align worse than the flat start."""
 _RATIOS = (1, 2, 3, 5, 10, 20, 50)
