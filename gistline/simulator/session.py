@@ -1,4 +1,10 @@
-"""One client's connection to the simulator, and the receipts that are owed to its account."""
+"""One client's connection to the simulator, and the receipts that are owed to its account.
+
+    open -> bound -> closed               (an unbind, a lost connection, or bytes that are not SMPP)
+      `--------------^                    (a refused bind, or none in time)
+
+Receipts that a closed session had not acknowledged go back to its account, for the next session.
+"""
 
 import asyncio
 from collections import deque

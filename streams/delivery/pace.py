@@ -1,4 +1,10 @@
-"""How many parts may leave now, by our own rate limit and by the other side's throttling."""
+"""How many parts may leave now, by our own rate limit and by the other side's throttling.
+
+    full window --throttled--> paused --the back-off ends--> one part in flight, and one more for each that is taken
+                                 ^-------------- throttled again --------------'
+
+No part leaves during a pause, and each pause in a row is longer, up to a limit. No I/O.
+"""
 
 from streams.delivery.routes.base import back_off
 

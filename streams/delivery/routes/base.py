@@ -1,4 +1,10 @@
-"""What the sender needs of a way out, be it an SMSC or an HTTP gateway."""
+"""What the sender needs of a way out, be it an SMSC or an HTTP gateway.
+
+    starting -> up <-> down               (`up_since` is set only while it is up)
+        `---------------^
+
+The sender submits only to a route that is up. It waits for one that is starting, and passes over one that is down.
+"""
 
 import logging
 import os

@@ -1,4 +1,10 @@
-"""One transceiver bind to an SMSC, from its opening to its loss."""
+"""One transceiver bind to an SMSC, from its opening to its loss.
+
+    new -> connected -> bound -> lost     (an unbind, a closed socket, an unanswered enquire_link, or bytes not SMPP)
+               `-----------------^        (the bind is refused or not answered)
+
+A lost connection is never opened again. Every request that it still awaited is told so, with None.
+"""
 
 import asyncio
 import contextlib
