@@ -2,6 +2,8 @@
 
 Each fault strikes a moment after a batch is submitted. Every voicemail has a subscriber of its own, and is counted at
 the simulated handsets. One that gets only a plain notice counts as lost.
+
+Throughout, the SMSC refuses one more subscriber, who has a backlog. That ends only when all the others have their SMS.
 """
 
 import argparse
@@ -20,18 +22,25 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import sqlalchemy as sa
 
 from benchmarks.recordings import RATE, example, recipient, write_manifest, write_wav
 from devtools.deployment import Deployment, Process
 from devtools.kafka import Broker, cluster
 from devtools.postgres import Postgres
 from gistline.simulator.behaviour import Dialect, Faults
+from gistline.simulator.checks import Fragment
 from gistline.simulator.server import Simulator
 from gistline.terminal.options import print_json
+from streams.delivery.smpp.status import Status
+from streams.ledger.outbox_tables import messages, parts
 from streams.runtime.topics import STAGES
 
 Stages = tuple[str, ...]
 ONE_STAGE_EACH = [(name,) for name in STAGES]
+PartKey = tuple[str, int, str]
+"""A part's recipient, position and text."""
+REFUSED = "+998000000000"
 SETTINGS = {
     "threads": 1,
     "kafka.partitions": 4,
@@ -49,6 +58,7 @@ class Storm:
     postgres: Postgres
     smsc: Simulator
     chance: random.Random
+    taken: Counter[PartKey]
     workers: dict[Stages, Process] = field(default_factory=dict)
     takeovers: dict[Stages, asyncio.Task[None]] = field(default_factory=dict)
     takeover_seconds: list[float] = field(default_factory=list)
@@ -110,6 +120,27 @@ class Storm:
         await asyncio.sleep(1)
         await asyncio.to_thread(self.postgres.start)
 
+    async def fill_disk(self) -> None:
+        await self.settle(*self.takeovers)
+        await self.part_in_flight()
+        await asyncio.to_thread(self.postgres.fill_disk)
+        await asyncio.sleep(5)
+        await asyncio.to_thread(self.postgres.free_disk)
+
+    async def refuse_account(self) -> None:
+        """For long enough that the batch comes out of the stages meanwhile."""
+        self.smsc.refusals[""] = self.chance.choice([Status.INVALID_SOURCE, Status.SUBMIT_FAILED, 0xFF, 0x401])
+        await asyncio.sleep(10)
+        del self.smsc.refusals[""]
+
+    async def until_quiet(self, still_queued: int) -> None:
+        """Wait until no more than so many voicemails are unfinished, or nothing has changed for a long time."""
+        last_change, states = time.monotonic(), self.deployment.states()
+        while (states["accepted"] or states["queued"] > still_queued) and time.monotonic() - last_change < 300:
+            await asyncio.sleep(0.5)
+            if (now := self.deployment.states()) != states:
+                last_change, states = time.monotonic(), now
+
     async def part_in_flight(self) -> None:
         """Wait, for a while, until the SMSC has taken a part and has not answered: the worst moment for a fault."""
         self.smsc.script.append("lost_response")
@@ -128,6 +159,7 @@ class Storm:
         joining = self.chance.sample(list(self.workers), max(1, len(self.workers) // 3))
         faults += [partial(self.join_and_leave, stages) for stages in joining]
         faults += [self.kill_intake, self.restart_broker, self.interrupt_smsc, self.restart_ledger]
+        faults += [self.refuse_account, self.fill_disk]
         return self.chance.sample(faults, len(faults))
 
 
@@ -148,6 +180,9 @@ def recordings(folder: Path, total: int) -> list[Path]:
 async def weather(storm: Storm, faults: Sequence[Callable[[], Awaitable[None]]], total: int) -> dict[str, float]:
     deployment, smsc = storm.deployment, storm.smsc
     numbered = list(enumerate(recordings(deployment.folder, total)))
+    backlog = [(total + number, numbered[0][1]) for number in range(min(30, total // 5))]
+    smsc.refusals[REFUSED.lstrip("+")] = Status.QUEUE_FULL
+    await storm.submit(write_manifest(deployment.folder / "refused.jsonl", backlog, to=REFUSED))
     async with asyncio.TaskGroup() as tasks:
         for turn, fault in enumerate(faults):
             manifest = write_manifest(deployment.folder / f"{turn}.jsonl", numbered[turn :: len(faults)])
@@ -158,24 +193,42 @@ async def weather(storm: Storm, faults: Sequence[Callable[[], Awaitable[None]]],
             await fault()
             await storm.settle(*[stages for stages, task in storm.takeovers.items() if task.done()])
     await storm.settle(*storm.takeovers)
-    last_change, states = time.monotonic(), deployment.states()
-    while (states["accepted"] or states["queued"]) and time.monotonic() - last_change < 300:
-        await asyncio.sleep(0.5)
-        if (now := deployment.states()) != states:
-            last_change, states = time.monotonic(), now
+    await storm.until_quiet(len(backlog))
+    owed = Counter(map(recipient, range(total)))
+    held_up = (owed - texts_shown(smsc)).total()
+    smsc.refusals.clear()
+    await storm.until_quiet(0)
+    owed[REFUSED] = len(backlog)
+    return {"voicemails": owed.total(), "faults": len(faults), "held_up": held_up, **tally(storm, owed)}
 
-    shown = Counter((sms.to.lstrip("+"), sms.text.startswith("Voicemail")) for sms in smsc.received if not sms.missing)
-    parts = sum({(sms.to, sms.text): sms.parts for sms in smsc.received if not sms.missing}.values())
-    counters = deployment.counters()
+
+def texts_shown(smsc: Simulator) -> Counter[str]:
+    """By recipient, without plain notices."""
+    return Counter(sms.to for sms in smsc.received if not sms.missing and not sms.text.startswith("Voicemail"))
+
+
+def doubts_by_part(connection: sa.Connection) -> Counter[PartKey]:
+    """How often the ledger counted each part as `outcome_unknown`."""
+    key = messages.c.recipient, parts.c.position, parts.c.text
+    rows = connection.execute(sa.select(*key, sa.func.sum(parts.c.doubts)).join_from(parts, messages).group_by(*key))
+    return Counter({(to, position, text): doubts for to, position, text, doubts in rows})
+
+
+def tally(storm: Storm, owed: Counter[str]) -> dict[str, float]:
+    """A repeat is explained only by an `outcome_unknown` of that very part."""
+    repeats = +Counter({key: copies - owed[key[0]] for key, copies in storm.taken.items()})
+    wordings = Counter(to for to, text in {(sms.to, sms.text) for sms in storm.smsc.received if not sms.missing})
+    notices = Counter({sms.to: 1 for sms in storm.smsc.received if sms.text.startswith("Voicemail")})
+    reworded = (wordings - notices - owed).total()  # A second SMS in other words is a repeat too.
+    counters = storm.deployment.counters()
     return {
-        "voicemails": total,
-        "faults": len(faults),
-        "lost": sum(not shown[recipient(number).lstrip("+"), False] for number in range(total)),
-        # Parts beyond those of the messages shown, which also catches the repeat of one part of a long message.
-        "duplicated": max(smsc.counts["taken"] - parts, shown.total() - len(shown)),
+        "lost": (owed - texts_shown(storm.smsc)).total(),
+        "duplicated": repeats.total() + reworded,
+        "unexplained_repeats": (repeats - storm.deployment.ledger.call(doubts_by_part)).total() + reworded,
+        "refusals": storm.smsc.counts["refused"],
         "outcome_unknown": counters["outcome_unknown"],
         "takeover_seconds": round(max(storm.takeover_seconds, default=0), 1),
-        "plain_notices": sum(notice for _, notice in shown),
+        "plain_notices": notices.total(),
         "repeats_stopped_by_ledger": counters["repeat_ignored"],
         "resubmitted": counters["overdue"],
         "workers_that_died_unasked": sum(worker.popen.poll() is not None for worker in storm.workers.values()),
@@ -192,7 +245,13 @@ async def run_storm(
 ) -> dict[str, float]:
     """Some responses are slow, so that faults find parts in flight, and receipts carry no reference."""
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(100))  # Each waits for a process.
-    smsc = Simulator(dialect=Dialect(plain_receipts=True), faults=Faults(delay=0.05, delay_seconds=0.5), keep=2 * total)
+    taken: Counter[PartKey] = Counter()
+
+    def count(part: Fragment) -> None:
+        taken[part.to, part.position, part.text] += 1
+
+    slow = Faults(delay=0.05, delay_seconds=0.5)
+    smsc = Simulator(dialect=Dialect(plain_receipts=True), faults=slow, keep=3 * total, on_taken=count)
     with ExitStack() as stack:
         postgres = stack.enter_context(Postgres())
         async with smsc:
@@ -204,7 +263,7 @@ async def run_storm(
             }
             deployment = Deployment(folder, changes=changes)
             stack.callback(deployment.kill_all)
-            storm = Storm(deployment, brokers, postgres, smsc, random.Random(seed))
+            storm = Storm(deployment, brokers, postgres, smsc, random.Random(seed), taken)
             storm.workers.update(zip(groups, await asyncio.gather(*map(storm.start, groups)), strict=True))
             return await weather(storm, choose(storm), total)
 
@@ -230,7 +289,7 @@ def losing_one_broker_of_three(folder: Path, total: int) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--voicemails", type=int, default=2000)
-    parser.add_argument("--rounds", type=int, default=4, help="each has 14 faults")
+    parser.add_argument("--rounds", type=int, default=4, help="each has 16 faults")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--logs", type=Path, help="keep the workers' logs in this folder")
     arguments = parser.parse_args()

@@ -40,8 +40,8 @@ def recipient(number: int) -> str:
     return f"+999{number:09}"
 
 
-def write_manifest(path: Path, recordings: Iterable[tuple[int, Path]]) -> Path:
-    """Each numbered recording goes to a subscriber of its own."""
-    rows = [{"id": str(n), "audio": str(audio), "to": recipient(n)} for n, audio in recordings]
+def write_manifest(path: Path, recordings: Iterable[tuple[int, Path]], to: str = "") -> Path:
+    """Each numbered recording goes to a subscriber of its own, unless `to` names one for all."""
+    rows = [{"id": str(n), "audio": str(audio), "to": to or recipient(n)} for n, audio in recordings]
     path.write_bytes(b"".join(orjson.dumps(row) + b"\n" for row in rows))
     return path

@@ -5,9 +5,11 @@ import shutil
 import subprocess
 import tempfile
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+import psutil
 import psycopg
 
 from devtools.ports import free_port
@@ -38,6 +40,18 @@ class Postgres:
 
     def crash(self) -> None:
         self._control("stop", "-m", "immediate")
+
+    def fill_disk(self) -> None:
+        """Make every write to a file fail, until `free_disk`. A limit on file size does that without a mount."""
+        server = psutil.Process(int((self._folder / "data/postmaster.pid").read_text().split()[0]))
+        for process in (server, *server.children()):  # One may have ended since it was listed.
+            subprocess.run(["prlimit", f"--pid={process.pid}", "--fsize=0"], check=process is server, user=self._user)
+
+    def free_disk(self) -> None:
+        """PostgreSQL ends itself when it cannot write its log, so it is started again."""
+        with suppress(subprocess.CalledProcessError):
+            self.crash()
+        self.start()
 
     def new_database(self) -> str:
         """Create an empty database and return its URL."""

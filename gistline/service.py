@@ -1,6 +1,7 @@
 """Puts a running Gistline together: ledger, flow, intake, stages, sender and sweeper, on Kafka or in one process."""
 
 import asyncio
+import logging
 import signal
 from collections.abc import AsyncIterator, Callable, Collection, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -14,6 +15,7 @@ from gistline.terminal.logs import log_for_operators
 from schemas.settings import Settings
 from streams.admission.intake import Intake
 from streams.admission.sweeper import Sweeper
+from streams.delivery.routes.table import source_warning
 from streams.delivery.sender import Sender
 from streams.delivery.stage import Delivery
 from streams.ledger.database import Database
@@ -26,6 +28,8 @@ from streams.runtime.processor import Processor
 from streams.runtime.topics import STAGES
 from streams.runtime.transport import DRAIN_SECONDS, Consumer, Flow
 from streams.runtime.watchdog import call_off_watchdog, watchdog
+
+log = logging.getLogger(__name__)
 
 _LIGHT_THREADS = 2
 
@@ -116,6 +120,8 @@ class _Parts:
     async def start(self, stages: Collection[str], lasting: bool) -> Service:
         settings, ledger, progress = self._settings, self._ledger, asyncio.Event()
         sender = Sender(ledger, settings.delivery, lambda *_: progress.set()) if "delivery" in stages else None
+        if sender and lasting and (warning := source_warning(settings)):
+            log.warning("%s", warning)
         kafka = await self._connect(lasting and sender is not None) if settings.kafka.brokers else None
         heavy = self._pool(thread_count(settings), yielding=lasting)
         closing = self._pool(thread_count(settings)) if lasting else heavy

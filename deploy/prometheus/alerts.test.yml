@@ -113,7 +113,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical }
             exp_annotations:
-              summary: "No sender can reach an SMSC or gateway. SMS wait in the outbox; the delivery worker's log says why."
+              summary: "No SMSC or gateway takes messages. SMS wait in the outbox; the delivery worker's log says why."
 
   - name: the outbox does not drain
     interval: 1m

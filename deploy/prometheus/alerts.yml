@@ -60,7 +60,14 @@ groups:
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: No sender can reach an SMSC or gateway. SMS wait in the outbox; the delivery worker's log says why.
+          summary: No SMSC or gateway takes messages. SMS wait in the outbox; the delivery worker's log says why.
+
+      - alert: GistlineRouteDown
+        expr: max by (route) (gistline_route_up) == 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "delivery.{{ $labels.route }} is down, or refuses the account. The delivery worker's log says why."
 
       - alert: GistlineOutboxBehind
         expr: max(gistline_outbox_lag_seconds) > 120

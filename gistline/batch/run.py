@@ -118,6 +118,8 @@ class _Batch:
     def _result(self, pending: _Pending, standing: Standing, problem: str | None) -> RunResult | None:
         now = time.time()
         held = standing.result is not None and policy.not_before(standing.result, now) > now
+        if sender := self._service.sender:
+            problem = problem or sender.refusal(standing.voicemail.recipient, _ROUTE_PATIENCE_SECONDS)
         stuck_because = problem if standing.state is State.QUEUED else None
         if not (standing.final or held or stuck_because):
             return None

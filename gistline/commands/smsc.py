@@ -38,6 +38,13 @@ def _handsets(_: click.Context, __: click.Parameter, values: tuple[str, ...]) ->
     return {number: float(seconds or "inf") for number, _, seconds in (value.partition("=") for value in values)}
 
 
+def _refusals(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, int]:
+    found = [re.fullmatch(r"(?:\+?([0-9]{3,15})=)?0[xX]([0-9A-Fa-f]{1,8})", value) for value in values]
+    if not all(found):
+        raise click.BadParameter("Write a status such as 0x45, or NUMBER=0x45.")
+    return {match[1] or "": int(match[2], 16) for match in found if match}
+
+
 def _faults(values: tuple[str, ...], seed: int) -> Faults:
     given = {name.replace("-", "_"): amount for name, _, amount in (value.partition("=") for value in values)}
     try:
@@ -79,6 +86,7 @@ def _tls(certificate: Path) -> "ssl.SSLContext":
 @click.option("--plain-receipts", is_flag=True, help="Send receipts as text alone, with no optional parameters.")
 @click.option("--rate", type=click.IntRange(0), default=0, metavar="N", help="Throttle beyond N parts a second.")
 @click.option("--off", multiple=True, metavar="NUMBER[=SECONDS]", callback=_handsets, help="A handset that is off.")
+@click.option("--refuse", multiple=True, metavar="[NUMBER=]STATUS", callback=_refusals, help="Refuse a number, or all.")
 @click.option("--fault", "faults", multiple=True, metavar="NAME=CHANCE", help=f"May be repeated: {_FAULT_NAMES}.")
 @click.option("--seed", default=0, help="Decides which submissions meet a fault.")
 @json_option
@@ -93,6 +101,7 @@ def command(
     plain_receipts: bool,
     rate: int,
     off: dict[str, float],
+    refuse: dict[str, int],
     faults: tuple[str, ...],
     seed: int,
     as_json: bool,
@@ -113,6 +122,7 @@ def command(
         on_received=None if record and not as_json else partial(_show, as_json),
         tls=_tls(tls) if tls else None,
     )
+    simulator.refusals = refuse
     for number, seconds in off.items():
         simulator.switch_off(number, seconds)
     asyncio.run(_serve(simulator))

@@ -60,6 +60,12 @@ class Exporter:
         if sender := self._service.sender:
             text = "Whether this sender has a working route to an SMSC or gateway."
             metrics.append(GaugeMetricFamily("gistline_sender_up", text, sender.problem is None))
+            routes = GaugeMetricFamily(
+                "gistline_route_up", "Whether it takes this sender's messages.", labels=["route"]
+            )
+            for name, problem in sender.problems.items():
+                routes.add_metric([name], problem is None)
+            metrics.append(routes)
         if self._watcher:
             up = GaugeMetricFamily("gistline_source_up", "Whether it could be read just now.", labels=["source"])
             readings = await asyncio.gather(self._topics(self._watcher), self._ledger(), return_exceptions=True)

@@ -38,13 +38,22 @@ class Sending:
 
     `recorded` says that the traffic came from a file. Its voicemails may have been texted through another ledger, so
     having no entry in this one does not show that they are unsent.
+
+    `notices` says that plain notices are sent too. A replay's are not: its own failure is no news for a subscriber.
     """
 
     def __init__(
-        self, ledger: Database, settings: Settings, run: str, *, even_delivered: bool, recorded: bool = False
+        self,
+        ledger: Database,
+        settings: Settings,
+        run: str,
+        *,
+        even_delivered: bool,
+        recorded: bool = False,
+        notices: bool = False,
     ) -> None:
         self._ledger, self._settings, self._run = ledger, settings, run
-        self._even_delivered, self._recorded = even_delivered, recorded
+        self._even_delivered, self._recorded, self._notices = even_delivered, recorded, notices
         self._outcomes, self._planned = Scratch(ReplayOutcome), Scratch(ReplayOutcome)
 
     def add(self, outcome: ReplayOutcome) -> None:
@@ -54,7 +63,7 @@ class Sending:
         """Count what `send` would queue, and what it would leave out. The ledger is only read."""
         plan, subscribers = SendingPlan(), Scratch(bool)
         for outcomes in self._outcomes.batches():
-            entries = _entries(outcomes, present, plan.left_out)
+            entries = _entries(outcomes, present, plan.left_out, self._notices)
             reasons = await self._ledger.read(self._reasons_against, entries)
             for outcome in outcomes:
                 if entry := entries.get(id_ := outcome.voicemail.id):
@@ -75,7 +84,8 @@ class Sending:
         states: Counter[str] = Counter()
         delivery = Delivery(self._ledger, self._settings, lambda: None)
         for outcomes in self._planned.batches():
-            queued, found = await self._ledger.run(self._queue, list(_entries(outcomes, present, Counter()).values()))
+            entries = _entries(outcomes, present, Counter(), self._notices)
+            queued, found = await self._ledger.run(self._queue, list(entries.values()))
             states += found
             # Where this is a voicemail's first text, it becomes the result in the ledger. It is not queued twice.
             await delivery.record([entry.pdus for entry in queued])
@@ -106,12 +116,14 @@ class Sending:
         return taken, Counter(standing.state.value for standing in after.values())
 
 
-def _entries(outcomes: list[ReplayOutcome], present: PresentProfile, left_out: Counter[str]) -> dict[str, OutgoingSms]:
+def _entries(
+    outcomes: list[ReplayOutcome], present: PresentProfile, left_out: Counter[str], notices: bool
+) -> dict[str, OutgoingSms]:
     """Those that the subscribers' present choices allow, each in its live envelope again."""
     entries, now = {}, time.time()
     for outcome in outcomes:
         profile = present(outcome.voicemail)
-        if not outcome.result or outcome.result.speech.status == "failed":
+        if not outcome.result or (outcome.result.speech.status == "failed" and not notices):
             left_out["no_text"] += 1
             continue
         pdus = replace(outcome.result, voicemail=replace(outcome.voicemail, profile=profile or Profile()))

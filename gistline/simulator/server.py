@@ -20,7 +20,7 @@ import msgspec
 
 from gistline.simulator.behaviour import Dialect, Faults
 from gistline.simulator.centre import Centre
-from gistline.simulator.checks import read_submission
+from gistline.simulator.checks import Fragment, read_submission
 from gistline.simulator.handsets import Handsets, Received
 from gistline.simulator.session import Client, Session
 from schemas.errors import GistlineError, SettingsError
@@ -45,6 +45,7 @@ class Simulator:
         record: Path | None = None,
         keep: int = 10_000,
         on_received: Callable[[Received], None] | None = None,
+        on_taken: Callable[[Fragment], None] | None = None,
         tls: ssl.SSLContext | None = None,
     ) -> None:
         self.host, self.port = host, port
@@ -52,12 +53,14 @@ class Simulator:
         """May be replaced while it runs."""
         self.script: deque[str | Status | None] = deque()
         """For the next submissions, in place of chance: a fault's name, a status to refuse with, or None."""
+        self.refusals: dict[str, int] = {}
+        """The status that every submission to a number gets, by its digits. Under "" it is for all numbers."""
         self.received: deque[Received] = deque(maxlen=keep)
         """The last `keep` messages that handsets showed."""
         self.counts: Counter[str] = Counter()
-        """`binds`, `submitted` (valid parts), `taken`, and each fault."""
+        """`binds`, `submitted` (valid parts), `taken`, `refused`, and each fault."""
         self._accounts, self._dialect, self._tls = dict(accounts or {}), dialect or Dialect(), tls
-        self._record_path, self._on_received = record, on_received
+        self._record_path, self._on_received, self._on_taken = record, on_received, on_taken
         self._record: BinaryIO | None = None
         self._random = random.Random(self.faults.seed)
         self._handsets = Handsets(self._show)
@@ -144,6 +147,10 @@ class Simulator:
         message = ShortMessage.decode(pdu.body)
         fragment = read_submission(message, self._dialect.alphabet, time.time())
         self.counts["submitted"] += 1
+        if status := self.refusals.get(fragment.to.removeprefix("+")) or self.refusals.get(""):
+            self.counts["refused"] += 1
+            session.send(pdu.response(status))
+            return
         fault = self._next_fault(client)
         if isinstance(fault, Status):
             raise ProtocolError(fault)
@@ -154,6 +161,8 @@ class Simulator:
         if fault == "silence":
             return
         self.counts["taken"] += 1
+        if self._on_taken:
+            self._on_taken(fragment)
         message_id = self._centre.take(client.name, message, fragment, deliverable=fault != "undeliverable")
         response = pdu.response(body=string(message_id))
         if fault == "drop":

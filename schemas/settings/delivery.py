@@ -12,7 +12,7 @@ _SOURCE = r"^(\+?[0-9]{0,20}|[A-Za-z0-9 .&-]{1,11})\Z"
 
 class DeliverySettings(Section, frozen=True):
     smsc: Annotated[str, Meta(description="The SMSC: `smpp://user:password@host:port`, or `smpps://` for TLS.")] = ""
-    fallback_smsc: Annotated[str, Meta(description="A second SMSC, used while the first is down.")] = ""
+    fallback_smsc: Annotated[str, Meta(description="A second SMSC, used while the first is down or refuses.")] = ""
     gateway_url: Annotated[
         str, Meta(description="An HTTP gateway's URL, used when no SMSC is up or named. May hold `{to}` and `{text}`.")
     ] = ""
@@ -20,6 +20,12 @@ class DeliverySettings(Section, frozen=True):
     gateway_headers: Annotated[str, Meta(description="Headers for the gateway, one `Name: value` a line.")] = ""
     gateway_success: Annotated[
         str, Meta(description="A regular expression that a 2xx answer must hold, for a gateway whose errors are 200.")
+    ] = ""
+    message_error_codes: Annotated[
+        str, Meta(description="A provider's own codes that fail one message for good, such as `0x40B, 21211`.")
+    ] = ""
+    account_error_codes: Annotated[
+        str, Meta(description="A provider's own codes that are about the account: they hold SMS and raise the alarm.")
     ] = ""
     ca_file: Annotated[str, Meta(description="CA certificates to trust. Empty: the system's.")] = ""
     cert_file: Annotated[str, Meta(description="A client certificate and its key, in one PEM file.")] = ""
@@ -33,7 +39,7 @@ class DeliverySettings(Section, frozen=True):
     window: Annotated[int, Meta(ge=1, le=1000, description="The most parts that one sender has in flight.")] = 32
     parts_per_second: Annotated[float, Meta(ge=0, description="Each sender's rate limit. 0: none.")] = 0
     hourly_cap: Annotated[
-        int, Meta(ge=0, description="The most messages for one subscriber in an hour; more are withheld. 0: no cap.")
+        int, Meta(ge=0, description="The most SMS from one caller to one subscriber in an hour. 0: no cap.")
     ] = 120
     response_timeout_seconds: Annotated[
         float, Meta(gt=0, description="How long to wait for an answer from an SMSC or gateway.")

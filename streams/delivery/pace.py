@@ -9,7 +9,6 @@ No part leaves during a pause, and each pause in a row is longer, up to a limit.
 from streams.delivery.routes.base import back_off
 
 _BURST_SECONDS = 0.02  # At a high rate, parts leave a few at a time, so that they can share a transaction.
-_MOST_DEFERRALS = 20  # So many in a row are about the route, not about a recipient.
 
 
 class Pace:
@@ -21,7 +20,7 @@ class Pace:
         self._interval = 1 / (parts_per_second - self._burst + 1) if parts_per_second else 0
         self._full_at = 0.0
         self._paused_until = 0.0
-        self._pauses = self._deferrals = 0
+        self._pauses = 0
         self._stride: int | None = None
         """After throttling, the most parts in flight. It starts again from one, and grows with each that is taken."""
 
@@ -40,21 +39,17 @@ class Pace:
     def spend(self, parts: int, now: float) -> None:
         self._full_at = max(self._full_at, now) + parts * self._interval
 
-    def throttled(self, now: float) -> None:
+    def throttled(self, now: float, retry_after: float = 0) -> None:
         if now >= self._paused_until:  # A window of refusals is one signal.
             self._paused_until = now + back_off(self._pauses)
             self._pauses, self._stride = self._pauses + 1, 1
+        self._paused_until = max(self._paused_until, now + retry_after)
 
-    @property
-    def refuses_everything(self) -> bool:
-        return self._deferrals >= _MOST_DEFERRALS
-
-    def deferred(self, now: float) -> None:
-        self._deferrals += 1
-        if self.refuses_everything:
-            self.throttled(now)
+    def pause(self, now: float) -> float:
+        """Seconds for which throttling still stops the route."""
+        return max(self._paused_until - now, 0)
 
     def taken(self) -> None:
-        self._pauses = self._deferrals = 0
+        self._pauses = 0
         if self._stride:
             self._stride += 1

@@ -13,10 +13,11 @@ from collections.abc import Callable
 
 from schemas.settings.delivery import DeliverySettings
 from schemas.state import State
-from streams.delivery.outbox.exchange import Submission, TimedAnswer, Turn, exchange
+from streams.delivery.outbox.exchange import TimedAnswer, Turn, exchange
+from streams.delivery.outbox.leasing import Submission
 from streams.delivery.outbox.message import LEASE_SECONDS, Answer, Verdict
-from streams.delivery.pace import Pace
-from streams.delivery.routes.base import Route, back_off
+from streams.delivery.router import Link, in_order
+from streams.delivery.routes.base import back_off
 from streams.delivery.routes.table import make_routes
 from streams.delivery.smpp.receipts import Receipt
 from streams.delivery.smpp.status import Status
@@ -27,7 +28,6 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.2
 _RENEW_SECONDS = LEASE_SECONDS / 4
 _LISTEN_SECONDS = 5  # After a bind, the time that an SMSC gets to hand over the receipts that it kept.
-_SHUN_SECONDS = 30  # A route that is up, but silent or refusing everything, is used only if no other is up.
 _MOST_RECEIPTS = 5000
 
 
@@ -37,9 +37,8 @@ class Sender:
     ) -> None:
         """`on_settled` gets the id and new state of each voicemail that this sender brings to an outcome."""
         self._database, self._settings, self._on_settled = database, settings, on_settled
-        self._routes = make_routes(settings, self.wake, self._hear_receipt)
-        self._paces = {route: Pace(settings.parts_per_second) for route in self._routes}
-        self._shunned_until = dict.fromkeys(self._routes, 0.0)
+        routes = make_routes(settings, self.wake, self._hear_receipt)
+        self._links = {route.name: Link(route, settings) for route in routes}
         self._in_flight: set[Submission] = set()
         self._answers: list[TimedAnswer] = []
         self._receipts: list[tuple[Receipt, Callable[[Status], None]]] = []
@@ -48,10 +47,21 @@ class Sender:
         self._stop_by: float | None = None
 
     @property
+    def problems(self) -> dict[str, str | None]:
+        """By route: why it does not work. None if it does, or has yet to be tried."""
+        return {name: link.problem(time.monotonic()) for name, link in self._links.items()}
+
+    @property
     def problem(self) -> str | None:
         """Why no route works. None if one does, or has yet to be tried."""
-        problems = [route.problem or "" for route in self._routes]
+        problems = [problem or "" for problem in self.problems.values()]
         return " ".join(problems) if all(problems) else None
+
+    def refusal(self, recipient: str, seconds: float) -> str | None:
+        """Why every route that is up has refused this recipient for so long, if they have."""
+        found = [link.health.refusals.get(recipient) for link in self._links.values() if link.route.up_since]
+        errors = [refusal.error for refusal in found if refusal and time.monotonic() - refusal.first_at > seconds]
+        return f"The SMS is refused: {errors[0]}." if errors and len(errors) == len(found) else None
 
     def wake(self) -> None:
         """Look at the outbox now. Call it on the event loop, once new entries are committed."""
@@ -63,13 +73,13 @@ class Sender:
         self.wake()
 
     async def run(self) -> None:
-        links = [asyncio.create_task(route.run()) for route in self._routes]
+        tasks = [asyncio.create_task(link.route.run()) for link in self._links.values()]
         failures = 0
         try:
             while not self._drained():
-                for link in links:
-                    if link.done():
-                        link.result()
+                for task in tasks:
+                    if task.done():
+                        task.result()
                 try:
                     await self._take_turn()
                     failures = 0
@@ -79,9 +89,9 @@ class Sender:
                     failures += 1
                     await asyncio.sleep(back_off(failures, longest=1))
         finally:
-            for link in links:
-                link.cancel()
-            await asyncio.wait(links)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
 
     def _drained(self) -> bool:
         if self._stop_by is None:
@@ -91,15 +101,15 @@ class Sender:
     async def _take_turn(self) -> None:
         self._woken.clear()
         now = time.monotonic()
-        route = self._choose_route(now) if self._stop_by is None else None
-        turn = self._prepare(route, now)
+        links = in_order(list(self._links.values()), now) if self._stop_by is None else []
+        turn = self._prepare(links, now)
         result = await self._database.run(exchange, turn, self._settings)
 
-        if route:
-            for submission in result.leased:
-                self._in_flight.add(submission)
-                route.submit(submission, functools.partial(self._hear, route, submission))
-            self._paces[route].spend(sum(len(submission.parts) for submission in result.leased), now)
+        for submission in result.leased:
+            self._in_flight.add(submission)
+            link = self._links[submission.route]
+            link.spend(len(submission.parts), now)
+            link.route.submit(submission, functools.partial(self._hear, submission))
         if turn.renew or len(self._in_flight) <= len(result.leased):
             self._renewed_at = now
         for _, answer in self._receipts[: len(turn.receipts)]:
@@ -110,45 +120,29 @@ class Sender:
                 self._on_settled(voicemail_id, state)
 
         if not result.more and not self._drained():
-            paced = self._paces[route].delay(now) if route else 0
+            paced = links[0].delay(now) if links else 0
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(now + min(paced or _POLL_SECONDS, _POLL_SECONDS) - time.monotonic()):
                     await self._woken.wait()
 
-    def _prepare(self, route: Route | None, now: float) -> Turn:
+    def _prepare(self, links: list[Link], now: float) -> Turn:
         in_flight = sum(len(submission.parts) for submission in self._in_flight)
         listen = min(_LISTEN_SECONDS, self._settings.unknown_grace_seconds)
+        up_since = links[0].route.up_since if links else None
         return Turn(
             answers=list(self._answers),
             receipts=[receipt for receipt, _ in self._receipts],
             renew=list(self._in_flight) if now - self._renewed_at > _RENEW_SECONDS else [],
-            room=self._paces[route].allowance(now, self._settings.window, in_flight) if route else 0,
-            route=route.name if route else "",
-            whole_messages=bool(route and route.whole_messages),
-            listening=bool(route and route.up_since and now - route.up_since >= listen),
+            offers=[link.offer(now, in_flight) for link in links],
+            listening=bool(up_since and now - up_since >= listen),
         )
 
-    def _choose_route(self, now: float) -> Route | None:
-        """The first that is up. One that is making its first connection is waited for."""
-        usable = [route for route in self._routes if route.up_since or not route.problem]
-        route = min(usable, key=lambda route: self._shunned_until[route] > now, default=None)
-        return route if route and route.up_since else None
-
-    def _hear(self, route: Route, submission: Submission, answer: Answer) -> None:
+    def _hear(self, submission: Submission, answer: Answer) -> None:
         self._in_flight.discard(submission)
         self._answers.append(TimedAnswer(submission, answer, time.time()))
-        pace, now = self._paces[route], time.monotonic()
-        match answer.verdict:
-            case Verdict.ACCEPTED | Verdict.SENT:
-                pace.taken()
-            case Verdict.THROTTLED:
-                pace.throttled(now)
-            case Verdict.DEFERRED:
-                pace.deferred(now)
-            case Verdict.REJECTED:
-                log.warning("The SMS for voicemail %s was refused: %s", submission.message.voicemail, answer.error)
-        if answer.verdict is Verdict.UNANSWERED or pace.refuses_everything:
-            self._shunned_until[route] = now + _SHUN_SECONDS
+        self._links[submission.route].hear(submission.message.recipient, answer, time.monotonic())
+        if answer.verdict is Verdict.REJECTED:
+            log.warning("The SMS for voicemail %s was refused: %s", submission.message.voicemail, answer.error)
         self.wake()
 
     def _hear_receipt(self, receipt: Receipt, answer: Callable[[Status], None]) -> None:

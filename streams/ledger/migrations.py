@@ -13,8 +13,13 @@ from streams.ledger import (
 from streams.ledger.database import Database
 from streams.ledger.meta import read_meta, update_meta
 
+
+def _add_callers(connection: sa.Connection) -> None:
+    connection.execute(sa.text("ALTER TABLE messages ADD COLUMN caller TEXT NOT NULL DEFAULT ''"))
+
+
 # STEPS[n] takes a ledger from version n + 1 to n + 2. Every change to a released table adds one.
-STEPS: list[Callable[[sa.Connection], None]] = []
+STEPS: list[Callable[[sa.Connection], None]] = [_add_callers]
 _MIGRATION_LOCK = 0x6769_7374
 
 

@@ -8,6 +8,9 @@ from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, Larg
 from streams.ledger.tables import Serial, metadata, voicemail_column
 
 NOTICE, TEXT = "notice", "text"
+FLOOD_NOTICE = "flood_notice"
+ASIDES = frozenset({FLOOD_NOTICE})
+"""The kinds of message that are not a voicemail's own SMS."""
 _OUTBOX_LOCK = sa.select(sa.func.pg_advisory_xact_lock(0x6F75_7462))
 
 
@@ -40,7 +43,7 @@ messages = Table(
     metadata,
     Column("id", Serial, primary_key=True),
     voicemail_column(),
-    Column("kind", Text, nullable=False),  # NOTICE, TEXT, or the run that sent the text again.
+    Column("kind", Text, nullable=False),  # NOTICE, TEXT, one of ASIDES, or the run that sent it again.
     Column("recipient", Text, nullable=False),
     Column("state", Text, nullable=False),  # A ledger State.
     Column("overtaken", Boolean, nullable=False),  # Another of its voicemail's messages gives the voicemail's state.
@@ -51,6 +54,7 @@ messages = Table(
     Column("encoding", Text, nullable=False),
     Column("reference", Integer),  # Ties its parts together, if it may have several.
     Column("taken_at", Double, index=True),  # When the SMSC or gateway took its last part.
+    Column("caller", Text, nullable=False, server_default=""),  # Whose allowance under the hourly cap it uses.
     Index("messages_once", "voicemail", "kind", unique=True),
     Index("messages_by_hour", "recipient", "not_before"),
     sqlite_autoincrement=True,

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from schemas.voicemail import LIVE_RUN, Voicemail
 from streams.ledger.database import Database
+from streams.ledger.entries import Standing, standing_of
 from streams.ledger.tables import events, voicemails
 
 CLOCK_SKEW_SECONDS = 300
@@ -78,10 +79,19 @@ def span_of(connection: sa.Connection, selection: Selection) -> Span:
     return Span(since - CLOCK_SKEW_SECONDS, until + CLOCK_SKEW_SECONDS, total)
 
 
-async def entries_of(ledger: Database, selection: Selection) -> AsyncIterator[Any]:
-    """The `id`, `accepted_at` and `transcribed_at` of each, read a page at a time."""
+def entries_of(ledger: Database, selection: Selection) -> AsyncIterator[Any]:
+    """The `id`, `accepted_at` and `transcribed_at` of each."""
+    return _pages(ledger, sa.select(voicemails.c.id, voicemails.c.accepted_at, voicemails.c.transcribed_at), selection)
+
+
+async def standings_of(ledger: Database, selection: Selection) -> AsyncIterator[Standing]:
+    async for row in _pages(ledger, sa.select(voicemails), selection):
+        yield standing_of(row)
+
+
+async def _pages(ledger: Database, query: sa.Select[Any], selection: Selection) -> AsyncIterator[Any]:
+    """The rows, read a page at a time."""
     order = voicemails.c.accepted_at, voicemails.c.id
-    query = sa.select(voicemails.c.id, voicemails.c.accepted_at, voicemails.c.transcribed_at)
     page = first = query.where(*selection.conditions()).order_by(*order).limit(_PAGE)
     while rows := await ledger.read(lambda connection, page: connection.execute(page).all(), page):
         for row in rows:

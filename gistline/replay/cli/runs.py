@@ -11,13 +11,14 @@ from msgspec import structs
 
 from gistline.replay import recording
 from gistline.replay.cli.options import Request
-from gistline.replay.cli.report import Report, tell_plan
+from gistline.replay.cli.report import Report
+from gistline.replay.cli.resend import confirm_and_send, tell_queued
 from gistline.replay.cli.wording import listed, several, tell_gaps
 from gistline.replay.outcome import ReplayOutcome
 from gistline.replay.reader import open_reader
 from gistline.replay.rerun import Rerun
 from gistline.replay.sending import Sending
-from gistline.replay.stores import agreed, present_profiles, service_ledger, stored_traffic
+from gistline.replay.stores import present_profiles, service_ledger, stored_traffic
 from gistline.replay.traffic import Traffic
 from gistline.service import load_processors
 from gistline.settings import ledger_url, thread_count
@@ -117,25 +118,8 @@ async def _run_and_report(
             click.echo(f"Stopped early, after {listed(report.verdicts)}. Nobody was texted.", err=True)
         raise
     report.conclude()
-    sent = await _send(sending, settings, request) if sending else Counter()
-    _tell_what_was_sent(sent or Counter(), report, request.as_json)
-    return bool(report.verdicts) and not report.verdicts["failed"] and sent is not None
-
-
-def _tell_what_was_sent(sent: Counter[str], report: Report, as_json: bool) -> None:
-    queued = sent["queued"]
-    told = f"Queued {several(queued, 'message')} in the outbox, for the running service to send."
-    click.echo(told if queued else "Nobody was texted.", err=as_json)
-    if sent["withheld"]:
-        click.echo(f"Withheld by the hourly cap: {sent['withheld']:,}.", err=as_json)
-    if as_json:
+    sent = await confirm_and_send(sending, settings, request) if sending else Counter()
+    queued = tell_queued(sent, request)
+    if request.as_json:
         print_json(report.totals() | {"queued": queued})
-
-
-async def _send(sending: Sending, settings: Settings, request: Request) -> Counter[str] | None:
-    """Show the plan, ask, and queue the messages. Return their counts by state, or None if the operator says no."""
-    plan = await sending.plan(present_profiles(settings, request.changed))
-    click.echo("\n".join(tell_plan(plan)), err=True)
-    if plan.messages and not agreed("Send them?", request.yes):
-        return None
-    return await sending.send(present_profiles(settings, request.changed))
+    return bool(report.verdicts) and not report.verdicts["failed"] and sent is not None

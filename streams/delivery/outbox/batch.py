@@ -79,6 +79,8 @@ class Batch:
         for message in new:
             message.id = ids[message.voicemail]
             rows += [_pick(part, _PART_FIELDS[1:]) | {"message": message.id} for part in message.parts]
+            if message.is_aside:
+                continue
             reason = OVER_CAP if message.state is State.WITHHELD else None
             if not message.overtaken:
                 self._standing[message.voicemail] = message.state, reason
@@ -110,7 +112,8 @@ class Batch:
         self.save_parts()
         rows = []
         for message in self._messages.values():
-            self._history += [(message.voicemail, event, detail) for event, detail in message.events]
+            if not message.is_aside:
+                self._history += [(message.voicemail, event, detail) for event, detail in message.events]
             if (outcome := message.outcome()) is not message.state:
                 self._settle(message, outcome)
             if (values := _pick(message, _MESSAGE_CHANGES)) != self._stored_messages[message.id]:
@@ -124,6 +127,9 @@ class Batch:
 
     def _settle(self, message: Message, outcome: State) -> None:
         message.state = outcome
+        if message.is_aside:
+            self._history.append((message.voicemail, message.kind, outcome))
+            return
         if outcome is State.WITHHELD and message.overtaken:
             self._history.append((message.voicemail, "overtaken", message.kind))
             return

@@ -8,6 +8,7 @@ from msgspec import Struct
 from schemas.settings.delivery import DeliverySettings
 from schemas.state import State
 from streams.delivery.outbox.batch import Batch
+from streams.delivery.outbox.leasing import READY, Offer, Submission, hold_back, lease
 from streams.delivery.outbox.matching import apply_receipts
 from streams.delivery.outbox.message import LEASE_SECONDS, Answer, Message, Part, Verdict
 from streams.delivery.smpp.receipts import Receipt
@@ -19,6 +20,7 @@ _COUNTERS = {
     Verdict.SENT: "parts_submitted",
     Verdict.THROTTLED: "parts_throttled",
     Verdict.DEFERRED: "parts_deferred",
+    Verdict.BARRED: "parts_deferred",
     Verdict.REJECTED: "parts_rejected",
 }
 
@@ -34,20 +36,7 @@ _DUE = (
     .order_by(parts.c.due_at)
     .limit(_MOST_TIMERS)
 )
-_READY = (
-    sa.select(parts.c.message)
-    .where(parts.c.state == PartState.READY)
-    .order_by(parts.c.priority, parts.c.message)
-    .limit(sa.bindparam("room"))
-)
-_ANY_WORK = sa.select(_DUE.limit(1).scalar_subquery(), _READY.scalar_subquery())
-
-
-class Submission(Struct, frozen=True, eq=False):
-    """One request to a route: a part, or for a gateway all of a message's parts that were ready."""
-
-    message: Message
-    parts: list[Part]
+_ANY_WORK = sa.select(_DUE.limit(1).scalar_subquery(), READY.scalar_subquery())
 
 
 class TimedAnswer(Struct, frozen=True):
@@ -63,10 +52,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     receipts: list[Receipt] = []
     renew: list[Submission] = []
     """Still in flight."""
-    room: int = 0
-    """How many parts to lease."""
-    route: str = ""
-    whole_messages: bool = False
+    offers: list[Offer] = []
+    """The routes that are up, best first."""
     listening: bool = False
     """It has been connected long enough to have had any receipts that were waiting, so it may give up on one."""
 
@@ -80,8 +67,9 @@ class Result(Struct, frozen=True):
 
 def exchange(connection: sa.Connection, turn: Turn, settings: DeliverySettings) -> Result:
     """Safe to repeat. Parts leased by a turn whose result was lost come back as those of a dead sender do."""
+    room = turn.offers[0].room if turn.offers else 0
     if not (turn.answers or turn.receipts or turn.renew):
-        asked = {"now": time.time(), "listening": turn.listening, "room": min(turn.room, 1)}
+        asked = {"now": time.time(), "listening": turn.listening, "room": min(room, 1)}
         if not any(connection.execute(_ANY_WORK, asked).one()):
             return Result()
     lock_outbox(connection)
@@ -93,7 +81,7 @@ def exchange(connection: sa.Connection, turn: Turn, settings: DeliverySettings) 
             if part.state is PartState.SUBMITTING and part.attempts == attempt:
                 part.due_at = batch.now + LEASE_SECONDS
     more = _run_timers(batch, turn.listening, settings)
-    leased = _lease(batch, turn, settings) if turn.room else []
+    leased = lease(batch, turn.offers, settings) if room else []
     return Result(leased, batch.finish(), more)
 
 
@@ -106,14 +94,17 @@ def _stored(batch: Batch, submission: Submission) -> list[tuple[Message, Part, i
 
 def _record_answers(batch: Batch, answers: list[TimedAnswer], settings: DeliverySettings) -> list[str]:
     """Returns the keys under which receipts are now expected."""
-    keys = []
+    keys, refused_until = [], dict[str, float]()
     for heard in answers:
         for message, part, attempt in _stored(batch, heard.submission):
             message.take_answer(part, attempt, heard.answer, settings, heard.at)
             if part.receipt_key:
                 keys.append(part.receipt_key)
+            if part.state is PartState.DEFERRED and part.due_at:
+                refused_until[message.recipient] = max(part.due_at, refused_until.get(message.recipient, 0))
             if counter := _COUNTERS.get(heard.answer.verdict):
                 batch.counts[counter] += 1
+    hold_back(batch, refused_until)
     return keys
 
 
@@ -126,23 +117,3 @@ def _run_timers(batch: Batch, listening: bool, settings: DeliverySettings) -> bo
             if part.due_at is not None and part.due_at <= now and may_give_up:
                 message.time_out(part, settings, now)
     return len(due) == _MOST_TIMERS
-
-
-def _lease(batch: Batch, turn: Turn, settings: DeliverySettings) -> list[Submission]:
-    batch.save_parts()
-    leased, room = [], turn.room
-    for message in batch.load(batch.connection.execute(_READY, {"room": room}).scalars()):
-        if room <= 0:
-            break
-        if message.expires_at <= batch.now:  # Its timer is among those left over.
-            continue
-        message.revise(settings.alphabet, batch.now)
-        if not message.parts[0].id:
-            batch.replace_parts(message)
-        ready = [part for part in message.parts if part.state is PartState.READY]
-        for group in [ready] if ready and turn.whole_messages else [[part] for part in ready[:room]]:
-            for part in group:
-                message.lease(part, turn.route, batch.now)
-            leased.append(Submission(message, group))
-            room -= len(group)
-    return leased

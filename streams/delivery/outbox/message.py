@@ -19,11 +19,14 @@ from schemas.sms import Encoding
 from schemas.state import State
 from streams.delivery.smpp.receipts import MessageState, Receipt, id_key
 from streams.delivery.smpp.text import encoding_for
-from streams.ledger.outbox_tables import PartState
+from streams.ledger.outbox_tables import ASIDES, PartState
 
+HOUR = 3600
+PRIORITIES = {"high": 0, "medium": 1, "low": 2}
 LEASE_SECONDS = 6
 """A sender that has not renewed its lease for this long is taken for dead."""
 _LONGEST_DEFERRAL = 60
+_TRIES_IN_PLACE = 3  # Some routes throttle by recipient, and that recipient must not block the head of the queue.
 _GRACE_GROWTH = 4  # So that a route that sends, but never says so, makes a few copies and not thousands.
 
 WAITING = frozenset({PartState.HELD, PartState.READY, PartState.DEFERRED})
@@ -56,10 +59,13 @@ class Verdict(Enum):
     UNSENT = auto()
     """It never reached the other side."""
     THROTTLED = auto()
-    """The route wants less traffic. The part keeps its place."""
+    """The route wants less traffic. The part keeps its place, at first."""
     DEFERRED = auto()
-    """Refused for now, perhaps for this recipient alone. Other parts may pass it."""
+    """Refused, for a cause that may pass or is not known. The recipient waits, and other recipients do not."""
+    BARRED = auto()
+    """The same, but the cause is the account: its credit, its password or its sender."""
     REJECTED = auto()
+    """Refused for a cause that is about this message, so it fails."""
     UNANSWERED = auto()
 
 
@@ -68,6 +74,12 @@ class Answer(Struct, frozen=True):
     smsc_id: str = ""
     error: str = ""
     """Holds no text or number."""
+    remark: str = ""
+    """What a gateway said as it took the message, for the history. Holds no text or number either."""
+    retry_after: float = 0
+    """The seconds that the other side asked us to wait."""
+    link_lost: bool = False
+    """It went unanswered because the route's one connection ended."""
 
 
 class Part(Struct, kw_only=True):
@@ -102,18 +114,24 @@ class Message(Struct, kw_only=True):
     voicemail: str
     kind: str
     recipient: str
+    caller: str = ""
     state: State = State.QUEUED
     overtaken: bool = False
     not_before: float | None
     expires_at: float
-    late_at: float
-    late_text: str | None
+    late_at: float = 0
+    late_text: str | None = None
     encoding: Encoding = "gsm7"
     reference: int | None = None
     taken_at: float | None = None
     parts: list[Part] = []
     events: list[tuple[str, str]] = []
     """What has happened since it was loaded, for the voicemail's history."""
+
+    @property
+    def is_aside(self) -> bool:
+        """It is not a voicemail's own SMS, so its outcome is not the voicemail's."""
+        return self.kind in ASIDES
 
     def cut(self, text: str, priority: int, alphabet: Alphabet, now: float) -> None:
         """Make its parts."""
@@ -143,19 +161,21 @@ class Message(Struct, kw_only=True):
         verdict = answer.verdict
         if verdict in (Verdict.ACCEPTED, Verdict.SENT):
             if part.state in WAITING or part.state in IN_DOUBT:
-                self._accept(part, answer.smsc_id, settings.receipt_wait_seconds * (verdict is Verdict.ACCEPTED), now)
+                wait = settings.receipt_wait_seconds * (verdict is Verdict.ACCEPTED)
+                self._accept(part, answer.smsc_id, wait, now, answer.remark)
             return
         if attempt != part.attempts or part.state not in IN_DOUBT:
             return
-        part.error = answer.error or part.error
-        if verdict is Verdict.UNANSWERED:
+        if verdict is Verdict.UNSENT or (verdict is Verdict.THROTTLED and attempt < _TRIES_IN_PLACE):
+            self._queue(part, now)
+        elif verdict is Verdict.UNANSWERED:
+            part.error = answer.error or part.error
             self._doubt(part, answer.error, settings, now)
         elif verdict is Verdict.REJECTED:
+            part.error = answer.error
             part.move(PartState.FAILED, now)
-        elif verdict is Verdict.DEFERRED:
-            part.move(PartState.DEFERRED, now, now + min(2 ** min(attempt, 10) / 4, _LONGEST_DEFERRAL))
         else:
-            self._queue(part, now)
+            self._defer(part, answer, now)
 
     def take_receipt(self, part: Part, receipt: Receipt, settings: DeliverySettings, now: float) -> None:
         """Any receipt shows that the SMSC took the part, but only some give its outcome."""
@@ -207,6 +227,13 @@ class Message(Struct, kw_only=True):
         else:
             part.move(PartState.READY, now, self.expires_at)
 
+    def _defer(self, part: Part, answer: Answer, now: float) -> None:
+        if part.error is None:  # Only the first of what may be thousands of tries.
+            self.events.append(("refused", f"{self._name(part)}, by {part.route}: {answer.error}"))
+        part.error = answer.error
+        wait = max(answer.retry_after, min(2 ** min(part.attempts, 10) / 4, _LONGEST_DEFERRAL))
+        part.move(PartState.DEFERRED, now, now + wait)
+
     def _doubt(self, part: Part, cause: str, settings: DeliverySettings, now: float) -> None:
         if part.state is PartState.SUBMITTING:
             grace = settings.unknown_grace_seconds
@@ -214,7 +241,7 @@ class Message(Struct, kw_only=True):
             part.move(PartState.UNKNOWN, now, now + max(grace, longer))
             self.events.append(("unanswered", f"{self._name(part)}: {cause}"))
 
-    def _accept(self, part: Part, smsc_id: str, receipt_wait: float, now: float) -> None:
+    def _accept(self, part: Part, smsc_id: str, receipt_wait: float, now: float, remark: str = "") -> None:
         part.smsc_id, part.error, self.late_text = smsc_id or None, None, None
         if receipt_wait:
             part.move(PartState.ACCEPTED, now, now + receipt_wait)
@@ -222,7 +249,7 @@ class Message(Struct, kw_only=True):
             part.move(PartState.SENT, now)
         if all(other.state in _TAKEN for other in self.parts):
             self.taken_at = now
-            self.events.append(("submitted", f"taken by {part.route}"))
+            self.events.append(("submitted", f"taken by {part.route}: {remark}".removesuffix(": ")))
 
     def _name(self, part: Part) -> str:
         return f"part {part.position} of {len(self.parts)}"

@@ -5,7 +5,6 @@ Each function works inside the caller's transaction.
 
 import secrets
 import time
-from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,25 +17,17 @@ from schemas.settings.delivery import DeliverySettings
 from schemas.sms import LATE_AFTER_SECONDS, Pdus
 from schemas.state import State
 from streams.delivery.outbox.batch import Batch, slices
-from streams.delivery.outbox.message import Message
+from streams.delivery.outbox.floods import HourlyCap, caller_of, tell_subscribers
+from streams.delivery.outbox.message import HOUR, PRIORITIES, Message
 from streams.delivery.smpp.text import encoding_for
-from streams.ledger.outbox_tables import NOTICE, TEXT, lock_outbox, messages
+from streams.ledger.outbox_tables import ASIDES, NOTICE, TEXT, lock_outbox, messages
 from streams.ledger.tables import voicemails
-
-_HOUR = 3600
-_PRIORITIES = {"high": 0, "medium": 1, "low": 2}
 
 _EARLIER = (
     sa.select(voicemails.c.id, messages.c.id, messages.c.kind, messages.c.state)
     .select_from(voicemails.outerjoin(messages))
     .where(voicemails.c.id.in_(sa.bindparam("ids", expanding=True)))
     .with_for_update(read=True, key_share=True, of=voicemails)
-)
-_IN_THE_HOUR = (
-    sa.select(messages.c.recipient, sa.func.count())
-    .where(messages.c.recipient.in_(sa.bindparam("recipients", expanding=True)))
-    .where(messages.c.not_before > sa.bindparam("start"), messages.c.not_before <= sa.bindparam("end"))
-    .group_by(messages.c.recipient)
 )
 _LAST_REFERENCE = (
     sa.select(messages.c.reference)
@@ -63,6 +54,10 @@ class _Earlier(NamedTuple):
     kind: str
     state: str
 
+    @property
+    def is_notice(self) -> bool:
+        return self.kind.startswith(NOTICE)
+
 
 def enqueue(connection: sa.Connection, entries: list[OutgoingSms], settings: DeliverySettings) -> list[OutgoingSms]:
     """Queue each voicemail's first text, or its first plain notice if it has no text.
@@ -71,21 +66,21 @@ def enqueue(connection: sa.Connection, entries: list[OutgoingSms], settings: Del
     """
 
     def is_first(entry: OutgoingSms, earlier: list[_Earlier]) -> bool:
-        return not earlier or (not entry.is_notice and all(message.kind == NOTICE for message in earlier))
+        return not earlier or (not entry.is_notice and all(message.is_notice for message in earlier))
 
     lock_outbox(connection)
-    return _add(connection, _choose(connection, entries, is_first), settings, TEXT)
+    return _add(connection, _choose(connection, entries, is_first), settings)
 
 
 def resend(
     connection: sa.Connection, entries: list[OutgoingSms], settings: DeliverySettings, *, run: str, even_delivered: bool
 ) -> list[OutgoingSms]:
-    """Queue a replay's texts, once for each run, and return those that were queued or withheld by the cap.
+    """Queue texts or plain notices again, once for each run, and return those that were queued or withheld by the cap.
 
     Unless `even_delivered`, it leaves out voicemails whose text has arrived, or may have, or is on its way.
     """
     lock_outbox(connection)
-    return _add(connection, _choose_again(connection, entries, run, even_delivered), settings, _kind_of_run(run))
+    return _add(connection, _choose_again(connection, entries, run, even_delivered), settings, run)
 
 
 def resendable(
@@ -98,16 +93,21 @@ def resendable(
 _Chosen = list[tuple[OutgoingSms, list[_Earlier]]]
 
 
-def _kind_of_run(run: str) -> str:
-    return f"replay {run}"
+def _kind(entry: OutgoingSms, run: str) -> str:
+    if entry.is_notice:
+        return f"{NOTICE} {run}".strip()
+    return f"replay {run}" if run else TEXT
 
 
 def _choose_again(connection: sa.Connection, entries: list[OutgoingSms], run: str, even_delivered: bool) -> _Chosen:
     def is_wanted(entry: OutgoingSms, earlier: list[_Earlier]) -> bool:
-        if entry.is_notice or any(message.kind == _kind_of_run(run) for message in earlier):
+        if any(message.kind == _kind(entry, run) for message in earlier):
+            return False
+        texts = [message for message in earlier if not message.is_notice]
+        if entry.is_notice and texts:
             return False
         reaching = (State.QUEUED, State.SENT, State.DELIVERED)
-        return even_delivered or not any(message.kind != NOTICE and message.state in reaching for message in earlier)
+        return even_delivered or not any(one.state in reaching for one in (earlier if entry.is_notice else texts))
 
     return _choose(connection, entries, is_wanted)
 
@@ -124,41 +124,46 @@ def _choose(
     earlier: dict[str, list[_Earlier]] = {}
     for ids in slices(best):
         for voicemail, id_, kind, state in connection.execute(_EARLIER, {"ids": ids}):
-            earlier.setdefault(voicemail, []).extend([_Earlier(id_, kind, state)] if kind else [])
+            earlier.setdefault(voicemail, []).extend(
+                [_Earlier(id_, kind, state)] if kind and kind not in ASIDES else []
+            )
     return [(entry, earlier[id_]) for id_, entry in best.items() if id_ in earlier and wins(entry, earlier[id_])]
 
 
-def _add(connection: sa.Connection, chosen: _Chosen, settings: DeliverySettings, text_kind: str) -> list[OutgoingSms]:
+def _add(connection: sa.Connection, chosen: _Chosen, settings: DeliverySettings, run: str = "") -> list[OutgoingSms]:
     now = time.time()
     batch, entries = Batch(connection, now), [entry for entry, _ in chosen]
-    hourly = _hourly_totals(connection, entries, now) if settings.hourly_cap else Counter()
+    cap = HourlyCap(connection, [(entry.pdus, max(entry.not_before, now)) for entry in entries], settings.hourly_cap)
     references: dict[str, int] = {}
-    new = []
+    new, untold = [], []
     for entry, earlier in chosen:
         pdus, voicemail, leaves = entry.pdus, entry.pdus.voicemail, max(entry.not_before, now)
         message = Message(
             voicemail=voicemail.id,
-            kind=NOTICE if entry.is_notice else text_kind,
+            kind=_kind(entry, run),
+            caller=caller_of(pdus),
             recipient=voicemail.recipient,
             not_before=leaves,
-            expires_at=leaves + settings.validity_hours * _HOUR,
+            expires_at=leaves + settings.validity_hours * HOUR,
             late_at=voicemail.called_at + LATE_AFTER_SECONDS,
             late_text=pdus.late_sms.text,
         )
         new.append(message)
-        hourly[voicemail.recipient, leaves] += 1
-        if 0 < settings.hourly_cap < hourly[voicemail.recipient, leaves]:
+        if not cap.admits(pdus, leaves):
             message.state, message.not_before, message.late_text = State.WITHHELD, None, None
             message.overtaken = bool(earlier)
+            if not earlier:
+                untold.append(pdus)
             continue
         for old in batch.load(old.id for old in earlier):
             message.follow(old, now)
         if max(_most_parts(pdus.sms.text), _most_parts(pdus.late_sms.text)) > 1:
             message.reference = _next_reference(connection, voicemail.recipient, references)
-        priority = len(_PRIORITIES) if pdus.labels.spam else _PRIORITIES[pdus.labels.priority]
+        priority = len(PRIORITIES) if pdus.labels.spam else PRIORITIES[pdus.labels.priority]
         message.cut(pdus.sms.text, priority, settings.alphabet, now)
         message.revise(settings.alphabet, now)
     batch.add(new)
+    tell_subscribers(batch, untold, settings)
     batch.finish()
     return entries
 
@@ -169,19 +174,6 @@ def _most_parts(text: str) -> int:
     if total > gsm.MAX_PARTS:
         raise BadInputError(f"the SMS needs {total} parts, and one message can have {gsm.MAX_PARTS}")
     return total
-
-
-def _hourly_totals(connection: sa.Connection, entries: list[OutgoingSms], now: float) -> Counter[tuple[str, float]]:
-    """By recipient and time of leaving: the messages in the hour up to then."""
-    recipients = defaultdict(set)
-    for entry in entries:
-        recipients[max(entry.not_before, now)].add(entry.pdus.voicemail.recipient)
-    totals: Counter[tuple[str, float]] = Counter()
-    for leaves, numbers in recipients.items():
-        for some in slices(numbers):
-            rows = connection.execute(_IN_THE_HOUR, {"recipients": some, "start": leaves - _HOUR, "end": leaves})
-            totals.update({(recipient, leaves): total for recipient, total in rows})
-    return totals
 
 
 def _next_reference(connection: sa.Connection, recipient: str, latest: dict[str, int]) -> int:

@@ -11,7 +11,7 @@ _UNSENT = (PartState.READY, PartState.DEFERRED, PartState.SUBMITTING, PartState.
 
 class PartReport(Struct, frozen=True, kw_only=True):
     kind: str
-    """Of its message: `notice`, `text`, or `replay RUN`."""
+    """Of its message: `notice`, `text`, `notice RUN` or `replay RUN` if it was sent again, or one of `ASIDES`."""
     position: int
     text: str
     """Private."""

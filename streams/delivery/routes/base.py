@@ -16,7 +16,7 @@ from typing import Protocol
 
 from schemas.errors import SettingsError
 from schemas.settings.delivery import DeliverySettings
-from streams.delivery.outbox.exchange import Submission
+from streams.delivery.outbox.leasing import Submission
 from streams.delivery.outbox.message import Answer
 
 log = logging.getLogger(__name__)

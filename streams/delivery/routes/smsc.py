@@ -6,18 +6,24 @@ from collections.abc import Callable
 
 from agents.shared import gsm
 from schemas.settings.delivery import DeliverySettings
-from streams.delivery.outbox.exchange import Submission
+from streams.delivery.outbox.leasing import Submission
 from streams.delivery.outbox.message import Answer, Verdict
 from streams.delivery.routes.base import Report, RouteStatus, back_off, explain, tls_context
+from streams.delivery.routes.codes import ErrorCodes
 from streams.delivery.smpp import text
 from streams.delivery.smpp.account import Account
 from streams.delivery.smpp.connection import BindRefusedError, Connection, OnReceipt
 from streams.delivery.smpp.pdu import HAS_HEADER, Address, Command, Pdu, ShortMessage, Tag, leading_string
-from streams.delivery.smpp.status import TEMPORARY, Status, describe
+from streams.delivery.smpp.status import ABOUT_THE_ACCOUNT, ABOUT_THE_MESSAGE, Status, describe
 
 _STEADY_SECONDS = 2  # A bind that lasted this long was no failure.
 _REFUSED_WAIT_SECONDS = 30  # SMSCs lock out an account that keeps trying a wrong password.
 _LEAST_VALIDITY_SECONDS = 60  # One that has passed by the SMSC's clock would be refused as malformed.
+_VERDICTS: dict[int, Verdict] = {
+    Status.THROTTLED: Verdict.THROTTLED,
+    **dict.fromkeys(ABOUT_THE_MESSAGE, Verdict.REJECTED),
+    **dict.fromkeys(ABOUT_THE_ACCOUNT, Verdict.BARRED),
+}
 
 
 class SmscRoute(RouteStatus):
@@ -27,7 +33,7 @@ class SmscRoute(RouteStatus):
         super().__init__(name, on_change)
         self._account = Account.parse(url, f"delivery.{name}")
         self._tls = tls_context(settings) if self._account.tls else None
-        self._settings, self._on_receipt = settings, on_receipt
+        self._settings, self._on_receipt, self._codes = settings, on_receipt, ErrorCodes(settings)
         self._connection: Connection | None = None
 
     async def run(self) -> None:
@@ -66,24 +72,22 @@ class SmscRoute(RouteStatus):
             return
 
         def on_response(response: Pdu | None) -> None:
+            if response is None:
+                report(Answer(Verdict.UNANSWERED, error="the SMSC did not answer", link_lost=not connection.is_open))
+                return
             report(self._judge(response))
-            if response and response.status == Status.NOT_BOUND:
+            if response.status == Status.NOT_BOUND:
                 connection.abort("it has forgotten our bind")
 
         message = submit_sm(submission, self._settings, with_options=connection.takes_options)
         connection.request(Command.SUBMIT_SM, message.encode(), on_response)
 
-    def _judge(self, response: Pdu | None) -> Answer:
-        if response is None:
-            return Answer(Verdict.UNANSWERED, error="the SMSC did not answer")
+    def _judge(self, response: Pdu) -> Answer:
         status = response.status
         if status == Status.OK and response.command != Command.GENERIC_NACK:
             verdict = Verdict.ACCEPTED if self._settings.receipt_wait_seconds else Verdict.SENT
             return Answer(verdict, leading_string(response.body))
-        if status == Status.THROTTLED:
-            return Answer(Verdict.THROTTLED, error=describe(status))
-        temporary = status in TEMPORARY or status in (Status.NOT_BOUND, Status.OK)
-        return Answer(Verdict.DEFERRED if temporary else Verdict.REJECTED, error=describe(status))
+        return Answer(self._codes.verdict(status) or _VERDICTS.get(status, Verdict.DEFERRED), error=describe(status))
 
 
 def submit_sm(submission: Submission, settings: DeliverySettings, *, with_options: bool) -> ShortMessage:

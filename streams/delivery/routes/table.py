@@ -4,10 +4,13 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from schemas.errors import SettingsError
+from schemas.settings import Settings
 from schemas.settings.delivery import DeliverySettings
 from streams.delivery.routes.base import Route
 from streams.delivery.routes.smsc import SmscRoute
 from streams.delivery.smpp.connection import OnReceipt
+
+_NUMBERS_ONLY = ("US", "CA", "PR")
 
 
 class RouteFactory(Protocol):
@@ -48,6 +51,18 @@ ROUTES: list[RouteKind] = [
 
 def names_a_destination(settings: DeliverySettings) -> bool:
     return any(kind.destination(settings) for kind in ROUTES if not kind.standby)
+
+
+def source_warning(settings: Settings) -> str | None:
+    """What to tell an operator whose SMS the carriers would refuse for their sender."""
+    delivery, region = settings.delivery, settings.profile.region
+    is_shown = delivery.smsc or delivery.fallback_smsc or "{from}" in delivery.gateway_url + delivery.gateway_body
+    if region not in _NUMBERS_ONLY or not is_shown or not any(map(str.isalpha, delivery.source)):
+        return None
+    return (
+        f"SMS go out from {delivery.source!r}, and carriers in {region} (profile.region) refuse letters as a sender."
+        " Set delivery.source to a number that your provider has registered for texting, such as +12025550111."
+    )
 
 
 def make_routes(settings: DeliverySettings, on_change: Callable[[], None], on_receipt: OnReceipt) -> list[Route]:

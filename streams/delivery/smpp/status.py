@@ -41,6 +41,16 @@ class Status(IntEnum):
 
 TEMPORARY = frozenset({Status.THROTTLED, Status.QUEUE_FULL, Status.SYSTEM_ERROR, Status.TEMPORARY_ERROR})
 """The same message may be taken later."""
+ABOUT_THE_MESSAGE = frozenset(
+    {
+        Status.INVALID_MESSAGE_LENGTH,
+        Status.INVALID_DESTINATION,
+        Status.INVALID_DESTINATION_TON,
+        Status.INVALID_DESTINATION_NPI,
+    }
+)
+"""No later try can mend these. Any other status may be about the account, or about a field that all messages share."""
+ABOUT_THE_ACCOUNT = frozenset({Status.INVALID_SOURCE, Status.INVALID_SOURCE_TON, Status.INVALID_SOURCE_NPI})
 
 
 def describe(status: int) -> str:

@@ -36,12 +36,11 @@ def test_storm_of_faults_loses_nothing_and_repeats_only_what_it_counts(tmp_path)
     need("java")
     groups = [("chunking", "features", "decoding"), ("confidence", "summary", "category", "sms", "delivery")]
     figures = with_one_broker(tmp_path, groups, total=70, rounds=1, seed=3)
-    assert (figures["faults"], figures["lost"]) == (7, 0)
-    assert figures["duplicated"] <= figures["outcome_unknown"]
+    assert [figures[name] for name in ("faults", "lost", "held_up", "unexplained_repeats")] == [9, 0, 0, 0]
+    assert figures["refusals"] > 0
 
 
 def test_losing_one_broker_of_three_loses_nothing(tmp_path):
     need("java")
     figures = losing_one_broker_of_three(tmp_path, total=18)
-    assert figures["lost"] == 0
-    assert figures["duplicated"] <= figures["outcome_unknown"]
+    assert (figures["lost"], figures["unexplained_repeats"]) == (0, 0)

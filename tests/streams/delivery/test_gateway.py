@@ -2,48 +2,18 @@
 
 import json
 import ssl
-from collections import deque
 from urllib.parse import parse_qsl
 
 import pytest
-from aiohttp import web
-from aiohttp.test_utils import RawTestServer
 
 from schemas.errors import SettingsError
 from streams.delivery.smpp.status import Status
+from tests.support.gateway import Gateway
 from tests.support.smsc import pdus
 from tests.support.waiting import until
 
 TRICKY = 'a+b &to=1 "q" \\ %20 {to} #x\n€ я ' + "z" * 200
 QUERY = "/send?key=hush&to={to}&text={text}"
-
-
-class Gateway:
-    """Answers with what `script` holds, then with 200."""
-
-    def __init__(self):
-        self.requests, self.script = [], deque()
-        self.server = RawTestServer(self._handle, host="127.0.0.1")
-
-    @property
-    def url(self):
-        return f"{self.server.scheme}://127.0.0.1:{self.server.port}"
-
-    async def _handle(self, request):
-        self.requests.append((request, await request.text()))
-        answer = self.script.popleft() if self.script else 200
-        if answer == "drop":
-            request.transport.abort()
-        if isinstance(answer, str):
-            return web.Response(text=answer)
-        return web.Response(status=answer, headers={"Location": "/elsewhere"})
-
-
-@pytest.fixture
-async def gateway():
-    gateway = Gateway()
-    async with gateway.server:
-        yield gateway
 
 
 async def test_a_long_text_is_one_get(outbox, gateway):
@@ -79,7 +49,8 @@ async def test_the_callers_words_stay_text_in_a_body(outbox, gateway, body, cont
     ("answer", "outcome", "requests", "unknown"),
     [
         (202, "sent", 1, 0),
-        (400, "failed", 1, 0),
+        (413, "failed", 1, 0),
+        (400, "sent", 2, 0),
         (429, "sent", 2, 0),
         (503, "sent", 2, 0),
         (401, "sent", 2, 0),
@@ -129,10 +100,8 @@ async def test_the_gateway_takes_over_from_an_smsc(outbox, smsc, gateway):
     smsc.script += [None] + [Status.QUEUE_FULL] * 100
     outbox.start(smsc=smsc.url, gateway_url=gateway.url + QUERY)
     (record,) = outbox.add(pdus("a" * 153 + "the last words"))
-    await until(lambda: outbox.part_states(record) == ["delivered", "deferred"])
-    smsc.go_down()
     assert await outbox.outcomes(record) == ["sent"]
-    assert [request.query["text"] for request, _ in gateway.requests] == ["the last words"]
+    assert [request.query["text"] for request, _ in gateway.requests] == ["a" * 153 + "the last words"]
 
 
 @pytest.mark.parametrize(

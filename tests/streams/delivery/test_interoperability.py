@@ -15,6 +15,7 @@ from devtools.ports import free_port, wait_for_port
 from gistline.simulator.server import Simulator
 from schemas.settings.delivery import DeliverySettings
 from streams.delivery.outbox.exchange import Turn, exchange
+from streams.delivery.outbox.leasing import Offer
 from streams.delivery.routes.smsc import submit_sm
 from streams.delivery.smpp.pdu import Command, Pdu
 from tests.support.needs import need
@@ -149,7 +150,7 @@ async def test_our_gateway_route_sends_through_kannel_to_our_simulator(outbox, t
 async def test_tshark_reads_our_submit_sm(outbox, alphabet, called):
     outbox.add(*map(pdus, AWKWARD), alphabet=alphabet)
     settings = DeliverySettings(alphabet=alphabet)
-    leased = outbox.database.call(exchange, Turn(room=100), settings).leased
+    leased = outbox.database.call(exchange, Turn(offers=[Offer("smsc", 100)]), settings).leased
     packets = [
         Pdu(Command.SUBMIT_SM, 1, submit_sm(one, settings, with_options=True).encode()).encode() for one in leased
     ]

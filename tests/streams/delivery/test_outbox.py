@@ -10,6 +10,7 @@ from schemas.errors import BadInputError
 from schemas.settings.delivery import DeliverySettings
 from schemas.sms import Sms
 from streams.delivery.outbox.exchange import TimedAnswer, Turn, exchange
+from streams.delivery.outbox.leasing import Offer
 from streams.delivery.outbox.message import LEASE_SECONDS, Answer, Verdict
 from streams.delivery.outbox.queue import OutgoingSms, enqueue, resend, resendable
 from streams.delivery.outbox.recall import recall, unwanted
@@ -30,10 +31,10 @@ class Desk(Outbox):
     now = None
 
     def turn(self, **turn):
-        return self.database.call(exchange, Turn(**{"listening": True, "route": "smsc"} | turn), SETTINGS)
+        return self.database.call(exchange, Turn(**{"listening": True} | turn), SETTINGS)
 
     def lease(self, room=10, **turn):
-        return self.turn(room=room, **turn).leased
+        return self.turn(offers=[Offer("smsc", room)], **turn).leased
 
     def texts(self, room=10):
         return [part.text for submission in self.lease(room) for part in submission.parts]
@@ -135,7 +136,62 @@ def test_the_cap_withholds_and_counts_a_flood_for_one_subscriber(desk):
     assert desk.counter("withheld_hourly_cap") == 2
     desk.now += 2
     assert len(desk.add(flood[3], *(pdus("next hour") for _ in range(3)), hourly_cap=3)) == 3
-    assert desk.texts() == ["0", "1", "2", "other", *["next hour"] * 3]
+    *texts, notice = desk.texts()
+    assert texts == ["0", "1", "2", "other", *["next hour"] * 3]
+    assert notice.startswith("2 voicemails were not texted")
+
+
+def test_a_flood_costs_other_callers_nothing(desk):
+    desk.add(*(pdus("flood", caller_number="+13125550147", priority="high") for _ in range(4)), hourly_cap=2)
+    desk.add(*(pdus("anonymous") for _ in range(4)), hourly_cap=2)
+    desk.add(pdus("known", caller_number="+13125550148"), pdus("urgent", priority="high"), hourly_cap=2)
+    assert desk.texts() == ["flood", "flood", "urgent", "anonymous", "anonymous", "known"]
+
+
+def test_a_flood_from_forged_numbers_is_bounded_and_lets_urgent_messages_by(desk):
+    desk.add(*(pdus("forged", caller_number=f"+131255501{n:02}") for n in range(9)), hourly_cap=1)
+    desk.add(pdus("urgent", caller_number="+13125550199", priority="high"), hourly_cap=1)
+    assert desk.texts() == ["urgent", *["forged"] * 5]
+
+
+def test_a_subscriber_is_told_once_an_hour_how_many_were_held_back(desk):
+    def flood(total):
+        return [desk.add(pdus(), hourly_cap=1)[0] for _ in range(total)]
+
+    def notices(seconds):
+        desk.wait(seconds)
+        leased = desk.lease()
+        for submission in leased:
+            desk.answer(submission, Verdict.SENT)
+        return [one.parts[0].text.partition(" not")[0] for one in leased if one.message.is_aside]
+
+    first_withheld = flood(4)[1]
+    assert notices(61) == ["3 voicemails were"]
+    flood(1)
+    assert [notices(HOUR - 61), notices(61), notices(HOUR)] == [[], ["1 voicemail was"], []]
+    assert desk.standing(first_withheld) == ("withheld", "hourly_cap")
+    assert desk.resend(first_withheld) == 1
+
+
+def test_a_refused_recipient_is_tried_one_message_at_a_time_and_in_turn(desk):
+    desk.add(pdus("refused"), pdus("second"), pdus("third"), pdus("other", recipient="+12025550199"))
+    desk.answer(*desk.lease(1), Verdict.DEFERRED, error="queue full")
+    assert desk.texts() == ["other"]
+    desk.wait(0.5)
+    (probe,) = desk.lease()
+    assert probe.parts[0].text == "second"
+    desk.answer(probe)
+    desk.wait(1)
+    assert desk.texts() == ["refused", "third"]
+
+
+def test_a_route_that_takes_whole_texts_waits_for_a_part_in_doubt(desk):
+    desk.add(pdus("a" * 200))
+    (first,) = desk.lease(1)
+    gateway = [Offer("gateway_url", 10, whole_messages=True)]
+    assert desk.turn(offers=gateway).leased == []
+    desk.answer(first, Verdict.UNSENT)
+    assert [len(submission.parts) for submission in desk.turn(offers=gateway).leased] == [2]
 
 
 def test_a_text_over_the_cap_leaves_the_voicemail_with_its_notices_outcome(desk):
@@ -355,8 +411,9 @@ def test_a_replay_sends_only_what_never_arrived_unless_told(desk):
     record = pdus()
     desk.add(pdus(notice=True, of=record.voicemail))
     desk.deliver()
-    assert desk.resend(pdus(notice=True, of=record.voicemail), even_delivered=True) == 0
+    assert desk.resend(pdus(notice=True, of=record.voicemail)) == 0
     assert desk.resend(record) == 1
+    assert desk.resend(pdus(notice=True, of=record.voicemail), "r0", even_delivered=True) == 0
     assert desk.resend(record, "r2") == 0  # It is on its way.
     assert desk.add(record) == []
     desk.answer(*desk.lease(), Verdict.REJECTED)

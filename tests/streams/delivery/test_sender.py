@@ -284,7 +284,7 @@ async def test_a_receipt_is_acknowledged_only_once_the_ledger_has_it(outbox, mon
 
 async def test_what_else_an_smsc_may_send(outbox):
     async with bare_smsc() as (url, peers):
-        sender = outbox.start(smsc=url)
+        sender = outbox.start(smsc=url, message_error_codes="0x00000401")
         first, second = outbox.add(pdus(), pdus())
         async with await peers.get() as peer:
             await peer.answer(Command.BIND_TRANSCEIVER)

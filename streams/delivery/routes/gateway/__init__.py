@@ -1,1 +1,1 @@
-"""The route to an HTTP SMS gateway: `template` makes each request, and `route` sends it and reads the answer."""
+"""The route to an HTTP SMS gateway: `template` makes each request, `route` sends it, and `answers` reads the body."""

@@ -2,7 +2,10 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Callable
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
@@ -11,16 +14,23 @@ import aiohttp
 from agents.shared import gsm
 from schemas.errors import SettingsError
 from schemas.settings.delivery import DeliverySettings
-from streams.delivery.outbox.exchange import Submission
+from streams.delivery.outbox.leasing import Submission
 from streams.delivery.outbox.message import Answer, Verdict
 from streams.delivery.routes.base import Report, RouteStatus, back_off, explain, tls_context
+from streams.delivery.routes.codes import ErrorCodes
+from streams.delivery.routes.gateway.answers import read_body
 from streams.delivery.routes.gateway.template import Request, Template
 
 _MOST_BODY_BYTES = 65_536
 _FORGET_SECONDS = 120  # Longer than any deferral: by then nothing waits on the last problem.
-# These are about the account or the URL, so the message is kept until someone mends that.
-_ROUTE_FAULTS = {*range(300, 400), 401, 402, 403, 404, 405, 407, 415, 501, 505}
-_NOT_TAKEN_YET = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.SERVICE_UNAVAILABLE}
+_LONGEST_RETRY_SECONDS = 3600
+_BY_STATUS = {
+    **dict.fromkeys((*range(300, 400), 401, 402, 405, 407, 415, 501, 505), Verdict.BARRED),
+    **dict.fromkeys((413, 414), Verdict.REJECTED),
+    408: Verdict.DEFERRED,
+    429: Verdict.THROTTLED,
+    503: Verdict.DEFERRED,
+}
 
 
 class _InterruptedError(Exception):
@@ -42,7 +52,7 @@ class GatewayRoute(RouteStatus):
 
     def __init__(self, name: str, settings: DeliverySettings, on_change: Callable[[], None]) -> None:
         super().__init__(name, on_change)
-        self._settings, self._template = settings, Template(settings)
+        self._settings, self._template, self._codes = settings, Template(settings), ErrorCodes(settings)
         self._tls = tls_context(settings) if urlsplit(settings.gateway_url.strip()).scheme == "https" else None
         try:
             self._success = re.compile(settings.gateway_success)
@@ -69,18 +79,19 @@ class GatewayRoute(RouteStatus):
                 await asyncio.sleep(back_off(self._failures))
 
     def submit(self, submission: Submission, report: Report) -> None:
-        message, text = submission.message, "".join(part.text for part in submission.parts)
+        message = submission.message
+        text = "".join(part.text for part in message.parts)  # Even if an SMSC took some parts: alone they never show.
         values = {
             "to": message.recipient,
             "to_digits": message.recipient.removeprefix("+"),
             "from": self._settings.source,
             "text": text,
             "coding": "0" if gsm.encoding_of(text) == "gsm7" else "2",
-            "id": f"{message.voicemail}-{submission.parts[0].id}",
+            "id": f"{message.voicemail}-{message.parts[0].id}",
         }
 
         async def send() -> None:
-            report(await self._send(self._template.fill(values)))
+            report(await self._send(self._template.fill(values), text))
 
         self._requests.create_task(send())
 
@@ -92,44 +103,53 @@ class GatewayRoute(RouteStatus):
             except TimeoutError:
                 self.problem = None
 
-    async def _send(self, request: Request) -> Answer:
+    async def _send(self, request: Request, text: str) -> Answer:
         """aiohttp's own error messages are never passed on, as they quote the URL, and so the text."""
         try:
             async with self._session.request(
                 request.method, request.url, headers=request.headers, data=request.body, allow_redirects=False
             ) as response:
-                return await self._judge(response)
+                body = await _start_of_body(response)
+                self._failures = 0
+                self._works()
+                return self._judge(response.status, body, text, _retry_after(response.headers.get("Retry-After", "")))
         except aiohttp.ClientConnectorCertificateError as error:
-            return self._fail(Verdict.UNSENT, explain(error.certificate_error))
+            return self._unreachable(explain(error.certificate_error))
         except aiohttp.ClientConnectorError as error:
-            return self._fail(Verdict.UNSENT, explain(error.os_error))
+            return self._unreachable(explain(error.os_error))
         except aiohttp.ConnectionTimeoutError:
-            return self._fail(Verdict.UNSENT, "it did not answer")
+            return self._unreachable("it did not answer")
         except (aiohttp.ClientError, TimeoutError, _InterruptedError):
-            return self._fail(Verdict.UNANSWERED, "it did not answer")
+            return Answer(Verdict.UNANSWERED, error="the gateway did not answer")
         except ValueError:
-            return self._fail(Verdict.UNSENT, "its URL and headers do not make a valid request")
+            return self._unreachable("its URL and headers do not make a valid request")
 
-    async def _judge(self, response: aiohttp.ClientResponse) -> Answer:
-        status, error = response.status, f"HTTP {response.status}"
-        if status in _ROUTE_FAULTS or status in _NOT_TAKEN_YET:
-            return self._fail(Verdict.DEFERRED, f"it answered {error}")
-        if status >= 500:  # It may have broken down after it passed the message on.
-            return self._fail(Verdict.UNANSWERED, f"it answered {error}")
-        self._failures = 0
-        self._works()
-        if status == HTTPStatus.TOO_MANY_REQUESTS:
-            return Answer(Verdict.THROTTLED, error=error)
-        if status >= 400:
-            return Answer(Verdict.REJECTED, error=error)
-        if self._success.pattern and not self._success.search(await _start_of_body(response)):
-            return Answer(Verdict.REJECTED, error=f"{error} without delivery.gateway_success")
-        return Answer(Verdict.SENT)
+    def _judge(self, status: int, body: str, text: str, retry_after: float) -> Answer:
+        reading = read_body(body, text, self._template.secrets)
+        said = f"HTTP {status} {reading.remark}".strip()
+        listed = self._codes.verdict(*reading.codes, status)
+        if status < HTTPStatus.MULTIPLE_CHOICES:
+            if self._success.search(body) if self._success.pattern else not (reading.is_error or listed):
+                return Answer(Verdict.SENT, remark=said)
+            if not (reading.is_error or listed):  # Perhaps the pattern is wrong, and each try would be another SMS.
+                return Answer(Verdict.REJECTED, error=f"{said}, without delivery.gateway_success")
+        # After another 5xx, the gateway may have broken down when it had passed the message on.
+        broken = Verdict.UNANSWERED if status >= HTTPStatus.INTERNAL_SERVER_ERROR else None
+        verdict = listed or _BY_STATUS.get(status) or broken or reading.cause or Verdict.DEFERRED
+        return Answer(verdict, error=said, retry_after=retry_after)
 
-    def _fail(self, verdict: Verdict, cause: str) -> Answer:
+    def _unreachable(self, cause: str) -> Answer:
         self._went_down(f"The gateway at {self._template.host} is not available: {cause}.")
         self._failed.set()
-        return Answer(verdict, error=f"gateway: {cause}")
+        return Answer(Verdict.UNSENT)
+
+
+def _retry_after(header: str) -> float:
+    """Seconds, or a date (RFC 9110, 10.2.3)."""
+    seconds = 0.0
+    with suppress(ValueError, OverflowError):
+        seconds = int(header) if header.isdigit() else parsedate_to_datetime(header).timestamp() - time.time()
+    return min(max(seconds, 0), _LONGEST_RETRY_SECONDS)
 
 
 async def _start_of_body(response: aiohttp.ClientResponse) -> str:
@@ -137,4 +157,6 @@ async def _start_of_body(response: aiohttp.ClientResponse) -> str:
         body = await response.content.readexactly(_MOST_BODY_BYTES)
     except asyncio.IncompleteReadError as short:
         body = short.partial
+    except (aiohttp.ClientError, TimeoutError):  # The status has come, and says enough.
+        body = b""
     return body.decode(errors="replace")

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from schemas.errors import SettingsError
 from schemas.settings.delivery import DeliverySettings
@@ -16,6 +16,7 @@ from schemas.settings.delivery import DeliverySettings
 NAMES = ("to", "to_digits", "from", "text", "coding", "id")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)\s*:\s*([ -~]*)", re.ASCII)
+_VALUE = re.compile(r'(?<![{\w])\w{4,}+(?!=[^= ]|"\s*:)')  # A word that is neither a placeholder nor a field's name.
 _JSON, _FORM = "application/json", "application/x-www-form-urlencoded"
 _for_url = partial(quote, safe="")
 
@@ -35,6 +36,9 @@ class Template:
         self._headers = _read_headers(settings.gateway_headers)
         self._is_json = self._body.startswith(("{", "["))
         self.host = _host_of(self._url)
+        fixed = unquote(f"{self._url} {self._body} {' '.join(self._headers.values())}")
+        self.secrets = frozenset(_VALUE.findall(fixed))
+        """The words of the template that may be credentials."""
         used = set(_PLACEHOLDER.findall(f"{self._url} {self._body}"))
         if unknown := sorted(used.difference(NAMES)):
             known = ", ".join(f"{{{name}}}" for name in NAMES)

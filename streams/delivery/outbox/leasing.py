@@ -1,0 +1,100 @@
+"""Chooses the parts that leave next and the route of each, and holds back a recipient who has been refused."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+import sqlalchemy as sa
+from msgspec import Struct
+
+from schemas.settings.delivery import DeliverySettings
+from schemas.state import State
+from streams.delivery.outbox.batch import Batch, slices
+from streams.delivery.outbox.message import IN_DOUBT, WAITING, Message, Part
+from streams.ledger.outbox_tables import PartState, messages, parts
+
+_HEAD_START_SECONDS = 1
+_DUE_STATES = (PartState.READY, PartState.DEFERRED)
+
+_ready = sa.select(parts.c.message).where(parts.c.state == PartState.READY).limit(sa.bindparam("room"))
+READY = _ready.order_by(parts.c.priority, parts.c.message)
+_LEAST_TRIED = _ready.order_by(parts.c.attempts, parts.c.priority, parts.c.message)
+_QUEUED_FOR = sa.select(messages.c.id).where(
+    messages.c.recipient.in_(sa.bindparam("recipients", expanding=True)), messages.c.state == State.QUEUED
+)
+
+
+class Offer(NamedTuple):
+    """What one route can take now."""
+
+    route: str
+    room: int
+    """In parts."""
+    whole_messages: bool = False
+    probing: bool = False
+    """It has been refusing, so it takes few. Those go to the least tried, or refused ones would use them all."""
+    failed_at: Callable[[str], float] = lambda _: 0
+    """When it last failed a recipient whom it keeps failing, or else 0. Such a recipient tries each route in turn."""
+
+
+class Submission(Struct, frozen=True, eq=False):
+    """One request to a route: a part, or for a gateway all of a message's parts that had not been taken."""
+
+    message: Message
+    parts: list[Part]
+    route: str
+
+
+def lease(batch: Batch, offers: list[Offer], settings: DeliverySettings) -> list[Submission]:
+    """`offers` are in order of preference. The first sets how many parts leave."""
+    batch.save_parts()
+    best, rooms = offers[0], {offer.route: offer.room for offer in offers}
+    leased: list[Submission] = []
+    room = best.room
+    for message in batch.load(batch.connection.scalars(_LEAST_TRIED if best.probing else READY, {"room": room})):
+        if room <= 0:
+            break
+        if message.expires_at <= batch.now:  # Its timer is among those left over.
+            continue
+        message.revise(settings.alphabet, batch.now)
+        if not message.parts[0].id:
+            batch.replace_parts(message)
+        with_room = [offer for offer in offers if rooms[offer.route] > 0]
+        offer = min(with_room, key=lambda offer: offer.failed_at(message.recipient))
+        groups = _whole(message, batch.now) if offer.whole_messages else _singly(message, min(room, rooms[offer.route]))
+        for group in groups:
+            for part in group:
+                message.lease(part, offer.route, batch.now)
+            leased.append(Submission(message, group, offer.route))
+            room -= len(group)
+            rooms[offer.route] -= len(group)
+    return leased
+
+
+def hold_back(batch: Batch, until: dict[str, float]) -> None:
+    """Defer all that is due for these recipients. One message for each then tries first, and the rest follow it.
+
+    That is the least tried one, so a message that is refused for its own sake does not shut out the others.
+    """
+    due: dict[str, list[tuple[int, Part]]] = defaultdict(list)
+    for some in slices(until):
+        for message in batch.load(batch.connection.scalars(_QUEUED_FOR, {"recipients": some})):
+            due[message.recipient] += [(message.id, part) for part in message.parts if part.state in _DUE_STATES]
+    for recipient, found in due.items():
+        first = min(((part.attempts, part.priority, id_) for id_, part in found), default=(0, 0, 0))[-1]
+        for id_, part in found:
+            part.move(PartState.DEFERRED, batch.now, until[recipient] + _HEAD_START_SECONDS * (id_ != first))
+
+
+def _singly(message: Message, room: int) -> list[list[Part]]:
+    return [[part] for part in message.parts if part.state is PartState.READY][:room]
+
+
+def _whole(message: Message, now: float) -> list[list[Part]]:
+    """All parts at once, or none: the route sends the whole text, so a part left over would send it again."""
+    waiting = [part for part in message.parts if part.state in WAITING]
+    if any(part.state in IN_DOUBT for part in message.parts):
+        for part in waiting:
+            part.move(PartState.DEFERRED, now, now + _HEAD_START_SECONDS)
+        return []
+    return [waiting] if waiting else []
