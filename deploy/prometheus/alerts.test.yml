@@ -115,6 +115,20 @@ tests:
             exp_annotations:
               summary: "No SMSC or gateway takes messages. SMS wait in the outbox; the delivery worker's log says why."
 
+  - name: the first route refuses, and the fallback works
+    interval: 1m
+    input_series:
+      - { series: 'gistline_route_up{route="smsc"}', values: 1x10 0x9 }
+      - { series: 'gistline_route_up{route="fallback_smsc"}', values: 1x20 }
+    alert_rule_test:
+      - { eval_time: 8m, alertname: GistlineRouteDown }
+      - eval_time: 15m
+        alertname: GistlineRouteDown
+        exp_alerts:
+          - exp_labels: { severity: warning, route: smsc }
+            exp_annotations:
+              summary: "delivery.smsc is down, or refuses the account. The delivery worker's log says why."
+
   - name: the outbox does not drain
     interval: 1m
     input_series:
