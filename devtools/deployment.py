@@ -20,6 +20,7 @@ from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
 
 from devtools.ports import free_port, wait_for_port
+from gistline.console_token import read_or_make_token
 from gistline.settings import ledger_url, load_settings, variable_name
 from schemas.errors import GistlineError
 from schemas.settings import Settings
@@ -115,6 +116,10 @@ class Deployment:
     def ledger(self) -> Database:
         self._ledger = self._ledger or open_ledger(ledger_url(self.settings))
         return self._ledger
+
+    @property
+    def console_token(self) -> str:
+        return read_or_make_token(self.settings)
 
     def environ(self, changes: Mapping[str, object] | None = None) -> dict[str, str]:
         values = {**self.values, **(changes or {})}

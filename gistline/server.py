@@ -2,11 +2,15 @@
 
 import asyncio
 import logging
+import os
+import secrets
+import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from errno import EADDRINUSE
 
+from gistline.console_token import read_or_make_token, sign_in_link
 from gistline.service import open_service, stop_signal
 from gistline.settings import tokens_for
 from gistline.sources.audiosocket.calls import Calls
@@ -46,12 +50,32 @@ async def open_ways_in(reception: Reception, started_at: float) -> AsyncIterator
         watchers = [watcher.run for source in SOURCES if (watcher := await source.open_watcher(reception, started_at))]
         if settings.directory:
             watchers += [reception.follow_directory, reception.honour_opt_outs]
-        url = await stack.enter_async_context(listen(build_app(reception, calls), settings.http, settings))
+        token = "" if tokens_for(settings.http, settings) else _console_token(reception.service.settings)
+        url = await stack.enter_async_context(listen(build_app(reception, calls), settings.http, settings, token))
+        if token:
+            _say_how_to_sign_in(sign_in_link(settings, token))
         if settings.audiosocket:
             await stack.enter_async_context(calls.listen(*host_and_port(settings.audiosocket)))
         for watch in watchers:
             stack.callback(tasks.create_task(watch()).cancel)
         yield url
+
+
+def _console_token(settings: Settings) -> str:
+    """A service with its ledger elsewhere may have no folder to write in, and must still take voicemail."""
+    try:
+        return read_or_make_token(settings)
+    except (OSError, GistlineError) as error:
+        log.warning("The console's token cannot be kept. Mend state_dir, or set intake.tokens. %s", error)
+        return secrets.token_hex(24)
+
+
+def _say_how_to_sign_in(link: str) -> None:
+    """Only a person at a terminal gets the link. A container's terminal, as with `docker run -t`, is also its log."""
+    if sys.stderr.isatty() and sys.stdin.isatty() and os.getpid() != 1:
+        print(f"The console: {link}", file=sys.stderr)
+    else:
+        log.info("For a link to the console, run `gistline console`")
 
 
 def _check(settings: Settings) -> None:

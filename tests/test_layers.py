@@ -14,7 +14,7 @@ LAYERS = ["gistline", "streams", "agents", "schemas"]
 # Every entry of each package, from the top down: an entry imports only from those after it.
 ORDERS = {
     "gistline": """__main__ cli commands server web evaluation batch replay monitoring sources subscribers simulator
-        service engines terminal results settings tabular parallel""",
+        service engines terminal results console_token settings tabular parallel""",
     "gistline/engines": "hybrid parakeet text shared",
     "streams": "admission delivery runtime ledger",
     "streams/delivery": "stage sender router health pace routes outbox smpp policy",

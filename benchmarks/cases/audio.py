@@ -51,7 +51,8 @@ def serve(deployment: Deployment) -> Process:
 
 
 def session(deployment: Deployment) -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(f"http://{deployment.settings.intake.http}", timeout=aiohttp.ClientTimeout())
+    url, headers = f"http://{deployment.settings.intake.http}", {"Authorization": f"Bearer {deployment.console_token}"}
+    return aiohttp.ClientSession(url, headers=headers, timeout=aiohttp.ClientTimeout())
 
 
 def by_run(deployment: Deployment, files: list[Path]) -> Cost:

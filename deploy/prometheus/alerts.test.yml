@@ -88,6 +88,27 @@ tests:
             exp_annotations:
               summary: "serve:8470 does not answer. If it is gistline serve, no voicemail is being taken."
 
+  - name: the ledger's disk fills, and uploads are refused for longer than one burst
+    interval: 1m
+    input_series:
+      - { series: 'gistline_ledger_writable{instance="serve"}', values: 1x15 0x20 }
+      - { series: 'gistline_http_responses_total{route="/v1/voicemails", status="503"}', values: 0 0 3x13 3+1x20 }
+    alert_rule_test:
+      - { eval_time: 15m, alertname: GistlineLedgerUnwritable }
+      - { eval_time: 6m, alertname: GistlineUploadsRefused }
+      - eval_time: 18m
+        alertname: GistlineLedgerUnwritable
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: The ledger cannot be written, so no voicemail is accepted. Check its disk, and that it is not read-only.
+      - eval_time: 25m
+        alertname: GistlineUploadsRefused
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: Uploads keep getting 429 or a server error. The log of gistline serve, or gistline topics, says why.
+
   - name: a bad edit of the directory
     interval: 1m
     input_series:
@@ -99,7 +120,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, source: directory }
             exp_annotations:
-              summary: "The directory cannot be read. The log of gistline serve says why."
+              summary: "The directory cannot be used. The log of gistline serve says why."
 
   - name: every sender has lost its route
     interval: 1m

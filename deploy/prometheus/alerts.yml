@@ -34,6 +34,20 @@ groups:
         annotations:
           summary: "No process can read the {{ $labels.source }}. Check Kafka for topics, or the database for the ledger."
 
+      - alert: GistlineLedgerUnwritable
+        expr: min(gistline_ledger_writable) == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The ledger cannot be written, so no voicemail is accepted. Check its disk, and that it is not read-only.
+
+      - alert: GistlineUploadsRefused
+        expr: sum(increase(gistline_http_responses_total{route="/v1/voicemails", status=~"429|5.."}[5m])) > 0
+        for: 6m
+        labels: { severity: warning }
+        annotations:
+          summary: Uploads keep getting 429 or a server error. The log of gistline serve, or gistline topics, says why.
+
       - alert: GistlineMetricsMissing
         expr: absent(gistline_source_up)
         for: 2m
@@ -53,7 +67,7 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: "The {{ $labels.source }} cannot be read. The log of gistline serve says why."
+          summary: "The {{ $labels.source }} cannot be used. The log of gistline serve says why."
 
       - alert: GistlineNoRoute
         expr: max(gistline_sender_up) == 0

@@ -77,7 +77,9 @@ class Exporter:
                 else:
                     metrics += reading
                 up.add_metric([source], isinstance(reading, list))
-            metrics.append(up)
+            text = "Whether the ledger took a write just now."
+            writable = await self._service.intake.probe.problem() is None
+            metrics += [up, GaugeMetricFamily("gistline_ledger_writable", text, writable)]
         return generate_latest(_Collected(metrics))
 
     async def _topics(self, watcher: Watcher) -> list[Metric]:

@@ -55,6 +55,18 @@ class KafkaWatcher:
         async with self._consumer(topics, key) as (consumer, _):
             yield (_seen(names[r.topic], r) async for r in consumer if not key or r.key == key.encode())
 
+    async def owner(self) -> str | None:
+        """The id of the ledger that the topics belong to, if a service has claimed them."""
+        name = f"{self._settings.prefix}.ledger"
+        async with self._patience():
+            async with connected(AIOKafkaAdminClient, self._settings) as admin:
+                partitions = await partitions_of(admin, [name])
+            async with connected(AIOKafkaConsumer, self._settings, auto_offset_reset="earliest") as reader:
+                reader.assign(first := sorted(partitions)[:1])
+                if not first or await reader.beginning_offsets(first) == await reader.end_offsets(first):
+                    return None
+                return str((await reader.getone()).value.decode())
+
     async def aclose(self) -> None:
         if self._reading:
             self._reading.cancel()

@@ -1,7 +1,7 @@
 """The records on a topic, decoded for `gistline topics --tail`. They hold private text."""
 
 from collections.abc import AsyncGenerator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import msgspec
@@ -14,22 +14,35 @@ from schemas.notification import Notification
 from schemas.sms import Pdus
 from schemas.speech import Partial, Transcript
 from schemas.summary import Summary
+from streams.ledger.database import Database
+from streams.ledger.erasure import was_erased
 from streams.runtime.codec import decode
 from streams.runtime.topics import Topic
 
 Line = dict[str, Any]
 
 
-async def tail(watcher: Watcher, topic: Topic, watch: bool) -> AsyncGenerator[Line, None]:
-    """The last few records; with `watch`, then each new one."""
+async def tail(watcher: Watcher, ledger: Database | None, topic: Topic, watch: bool) -> AsyncGenerator[Line, None]:
+    """The last few records; with `watch`, then each new one. Those of a subscriber whom `ledger` erased are left out.
+
+    Only topics that no service has used yet have no ledger.
+    """
     async with watcher.follow([topic]) if watch else nullcontext() as later:
         latest = await watcher.latest(topic)
         for seen in latest:
-            yield line_of(seen)
+            if not await _erased(ledger, seen):
+                yield line_of(seen)
         if later:
             async for seen in later:
-                if seen not in latest:
+                if seen not in latest and not await _erased(ledger, seen):
                     yield line_of(seen)
+
+
+async def _erased(ledger: Database | None, seen: Seen) -> bool:
+    voicemail = None
+    with suppress(BadInputError):
+        voicemail = decode(seen.topic, seen.value).voicemail
+    return ledger is not None and await ledger.read(was_erased, seen.key, voicemail)
 
 
 def line_of(seen: Seen) -> Line:

@@ -3,18 +3,17 @@
 import asyncio
 import hashlib
 import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from urllib.parse import parse_qsl
 
 from aiohttp import web
 from msgspec.structs import replace
 
-from agents.chunking.audio import MAX_BYTES
 from gistline.results.record import result_in_ledger
 from gistline.sources.arrival import Arrival
 from gistline.sources.audiosocket.calls import Calls
 from gistline.sources.reception import NOBODY, Reception
+from gistline.web.budget import UploadBudget, too_much_waiting
 from gistline.web.fields import arrival_of, with_plus
 from gistline.web.guard import RETRY_SOON
 from gistline.web.openapi import Readiness, UploadAnswer, describe
@@ -22,22 +21,16 @@ from gistline.web.upload import read_upload
 from schemas.addresses import mobile_number
 from schemas.errors import BadInputError
 from schemas.voicemail import Voicemail
-from streams.ledger.database import LedgerUnavailableError
 from streams.ledger.entries import Admission, Standing, standings
-from streams.ledger.meta import read_meta
 
-_MOST_BYTES_ARRIVING = 4 * MAX_BYTES
-_LEAST_UPLOAD_BYTES = 1_000_000
-_UNKNOWN_LENGTH_BYTES = 10_000_000
 _LONGEST_KEY = 255
-_READY_SECONDS = 5
 _UNKNOWN_MAILBOX = "the mailbox is not in the directory"
 
 
 class Api:
-    def __init__(self, reception: Reception, calls: Calls) -> None:
+    def __init__(self, reception: Reception, calls: Calls, budget: UploadBudget) -> None:
         self._reception, self._calls, self._service = reception, calls, reception.service
-        self._bytes_arriving = 0
+        self._budget = budget
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -53,8 +46,10 @@ class Api:
         key = request.headers.get("Idempotency-Key", "")
         if len(key) > _LONGEST_KEY:
             raise BadInputError(f"Idempotency-Key is over {_LONGEST_KEY} characters")
-        with self._room_for(request):
-            upload = await read_upload(request)
+        self._require_room()
+        with self._budget.account() as charge:
+            upload = await read_upload(request, charge)
+            self._require_room()  # Other uploads may have taken it while this one arrived.
             digest = await asyncio.to_thread(lambda: hashlib.sha256(upload.data).hexdigest()[:32])
             key = f"key {key}" if key else f"audio {digest} {upload.fields.get('caller', '')}"
             arrival = arrival_of(upload.fields, source="http", key=key, label=upload.label)
@@ -102,9 +97,7 @@ class Api:
     async def _readiness(self, _: web.Request) -> web.Response:
         """Ready to accept voicemail. Warnings name what else is wrong, and the log has the details."""
         readiness = Readiness(status="full" if self._service.intake.full else "ready", warnings=[])
-        try:
-            await asyncio.wait_for(self._service.ledger.read(read_meta, "id"), _READY_SECONDS)
-        except (LedgerUnavailableError, TimeoutError):
+        if await self._service.intake.probe.problem():
             readiness["status"] = "ledger_unavailable"
         sender = self._service.sender
         readiness["warnings"] = sorted(self._reception.problems.by_source)
@@ -115,16 +108,9 @@ class Api:
     async def _description(self, _: web.Request) -> web.Response:
         return web.json_response(describe())
 
-    @contextmanager
-    def _room_for(self, request: web.Request) -> Iterator[None]:
-        size = min(max(request.content_length or _UNKNOWN_LENGTH_BYTES, _LEAST_UPLOAD_BYTES), MAX_BYTES)
-        if self._service.intake.full or self._bytes_arriving + size > _MOST_BYTES_ARRIVING:
-            raise web.HTTPTooManyRequests(text="too much is waiting: try again soon", headers=RETRY_SOON)
-        self._bytes_arriving += size
-        try:
-            yield
-        finally:
-            self._bytes_arriving -= size
+    def _require_room(self) -> None:
+        if self._service.intake.full:
+            raise too_much_waiting()
 
     def _address(self, arrival: Arrival, fields: Mapping[str, str]) -> Voicemail:
         """With a directory, nobody else is texted, and no request can get round a subscriber's choices."""

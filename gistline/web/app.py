@@ -6,11 +6,14 @@ from gistline.sources.audiosocket.calls import Calls
 from gistline.sources.reception import Reception
 from gistline.web import console, monitoring
 from gistline.web.api import Api
+from gistline.web.budget import UploadBudget
+
+_MOST_BODY_BYTES = 64_000  # Of any request but an upload, which is read as a stream.
 
 
 def build_app(reception: Reception, calls: Calls) -> web.Application:
-    app, service = web.Application(), reception.service
-    app.add_routes(Api(reception, calls).routes())
+    app, service, budget = web.Application(client_max_size=_MOST_BODY_BYTES), reception.service, UploadBudget()
+    app.add_routes(Api(reception, calls, budget).routes())
     monitoring.mount(app, service)
-    console.mount(app, service)
+    console.mount(app, service, budget)
     return app

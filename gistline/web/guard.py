@@ -1,7 +1,8 @@
 """Decides who may use a listener, and turns errors into JSON.
 
-With tokens, every request must show one. Without them the listener is on loopback, where the danger is a web page in
-the operator's browser: its requests carry a foreign `Origin`, or after DNS rebinding a foreign `Host`.
+With tokens, every request must show one. Without them the listener is on loopback, where there are two dangers. One is a
+web page in the operator's browser: its requests carry a foreign `Origin`, or after DNS rebinding a foreign `Host`. The
+other is the host's other users: whatever lists or searches voicemails needs the console's token.
 """
 
 import hmac
@@ -10,12 +11,24 @@ from collections.abc import Collection
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from prometheus_client import Counter
 
 from schemas.addresses import is_loopback
 from schemas.errors import BadInputError, GistlineError
 
 RETRY_SOON = {"Retry-After": "2"}
 _PROBES = ("/healthz", "/readyz")
+# All else needs the console's token, so a new route is private until it is listed here.
+_OPEN_ON_LOOPBACK = {
+    "/",
+    "/console/static",
+    "/metrics",
+    "/openapi.json",
+    "/topics",
+    "/v1/calls",
+    "/v1/voicemails",
+    "/v1/voicemails/{id}",
+}
 _SAFE_HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
@@ -24,16 +37,19 @@ _SAFE_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
+_RESPONSES = Counter("gistline_http_responses", "Answers to HTTP requests.", ["route", "status"])
+for _status in ("202", "429", "500", "503"):  # From zero, so that a rate sees the first.
+    _RESPONSES.labels("/v1/voicemails", _status)
 
 
-def protect(app: web.Application, tokens: Collection[str]) -> None:
+def protect(app: web.Application, tokens: Collection[str], console_token: str = "") -> None:
     """Guard every route of `app`, but for the probes, which tell nothing private."""
 
     @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
             if request.path not in _PROBES:
-                _admit(request, tokens)
+                _admit(request, tokens, console_token)
             return await handler(request)
         except web.HTTPError as error:
             headers = {name: value for name, value in error.headers.items() if name != "Content-Type"}
@@ -44,19 +60,32 @@ def protect(app: web.Application, tokens: Collection[str]) -> None:
             return web.json_response({"error": str(error)}, status=503, headers=RETRY_SOON)
 
     app.middlewares.insert(0, guard)
-    app.on_response_prepare.append(_add_safe_headers)
+    app.on_response_prepare.extend([_add_safe_headers, _count])
 
 
-def _admit(request: web.Request, tokens: Collection[str]) -> None:
+def _admit(request: web.Request, tokens: Collection[str], console_token: str) -> None:
     if _from_another_site(request):
         raise web.HTTPForbidden(text="requests from other web pages are refused")
     if tokens:
-        shown = _token_of(request)
-        if not any(hmac.compare_digest(shown, token.encode()) for token in tokens):
+        if not _shows_one_of(request, tokens):
             challenge = {"WWW-Authenticate": 'Basic realm="Gistline", charset="UTF-8"'}
             raise web.HTTPUnauthorized(text="give a token, as a bearer token or as the password", headers=challenge)
     elif not is_loopback(_without_port(request.host)):
         raise web.HTTPForbidden(text="until intake.tokens is set, only localhost is served")
+    elif (route := _route_of(request)) and route not in _OPEN_ON_LOOPBACK and not _shows_one_of(request, [console_token]):
+        challenge = {"WWW-Authenticate": 'Bearer realm="Gistline"'}
+        raise web.HTTPUnauthorized(text="sign in with the link that `gistline console` prints", headers=challenge)
+
+
+def _route_of(request: web.Request) -> str:
+    """The pattern that the path matched, if any. Unlike the path, it holds nothing that a client wrote."""
+    resource = request.match_info.route.resource
+    return resource.canonical if resource else ""
+
+
+def _shows_one_of(request: web.Request, tokens: Collection[str]) -> bool:
+    shown = _token_of(request)
+    return bool(shown) and any(hmac.compare_digest(shown, token.encode()) for token in tokens)
 
 
 def _from_another_site(request: web.Request) -> bool:
@@ -87,3 +116,7 @@ async def _add_safe_headers(_: web.Request, response: web.StreamResponse) -> Non
     response.headers["Server"] = "Gistline"
     for name, value in _SAFE_HEADERS.items():
         response.headers.setdefault(name, value)
+
+
+async def _count(request: web.Request, response: web.StreamResponse) -> None:
+    _RESPONSES.labels(_route_of(request) or "none", response.status).inc()

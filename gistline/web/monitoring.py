@@ -58,7 +58,7 @@ def mount(app: web.Application, service: Service) -> None:
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
         tails.add(request.task)
         with suppress(ConnectionError):
-            async with aclosing(tail(watcher, topic, "watch" in request.query)) as lines:
+            async with aclosing(tail(watcher, service.ledger, topic, "watch" in request.query)) as lines:
                 async for line in lines:
                     await response.prepare(request)  # Not before, so that a fault can still set the status.
                     await response.write(msgspec.json.encode(line) + b"\n")

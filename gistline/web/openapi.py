@@ -113,7 +113,7 @@ _MEANINGS = {
     401: "The token is missing or wrong.",
     403: "The request came from another web page, or under a foreign host name.",
     404: "No such mailbox or voicemail.",
-    408: "The upload stalled.",
+    408: "The upload stalled, or took too long.",
     409: "The idempotency key was used for another recording.",
     410: "Older than the retention, or left before its subscriber was erased.",
     413: "Over the size limit.",

@@ -13,9 +13,10 @@ from schemas.settings import Settings
 from schemas.sms import LATE_AFTER_SECONDS
 from schemas.state import State
 from schemas.voicemail import Voicemail
+from streams.admission.ledger_probe import LedgerProbe
 from streams.admission.live_call import LiveCall
 from streams.ledger.arrivals import mark_published, store_voicemail, stored_audio, withhold_voicemail
-from streams.ledger.database import Database
+from streams.ledger.database import Database, LedgerUnavailableError
 from streams.ledger.entries import PIECE_BYTES, Admission
 from streams.runtime.codec import encode
 from streams.runtime.topics import AUDIO
@@ -35,6 +36,7 @@ class Intake:
         self._ledger, self._outlet, self._settings, self._spawn = ledger, outlet, settings, spawn
         self._unpublished: dict[str, int] = {}
         self._published = asyncio.Event()
+        self.probe = LedgerProbe(ledger)
 
     async def accept(self, voicemail: Voicemail, data: bytes, extension: str) -> Admission:
         """Take a recording. Raises BadInputError if it is not usable audio, and LedgerUnavailableError."""
@@ -113,7 +115,12 @@ class Intake:
         await self._published.wait()
 
     async def _store(self, voicemail: Voicemail, pieces: list[bytes], duration: float) -> Admission:
-        return await self._ledger.run(store_voicemail, voicemail, pieces, duration, self._settings.retention_seconds)
+        retention = self._settings.retention_seconds
+        try:
+            return await self._ledger.run(store_voicemail, voicemail, pieces, duration, retention)
+        except LedgerUnavailableError as error:
+            self.probe.refused(sum(map(len, pieces)), error)
+            raise
 
     async def _mark_published(self, id_: str) -> None:
         await self._ledger.insist(mark_published, id_, self._settings.ledger.deadline_seconds)
@@ -135,8 +142,15 @@ class Intake:
 
 def audio_pieces(voicemail: Voicemail, data: bytes, extension: str) -> list[bytes]:
     """A recording as records of the audio topic."""
-    cuts = [data[start : start + PIECE_BYTES] for start in range(0, len(data), PIECE_BYTES)]
     return [
-        encode(Audio(voicemail=voicemail, index=index, data=cut, last=index == len(cuts) - 1, extension=extension))
-        for index, cut in enumerate(cuts)
+        encode(
+            Audio(
+                voicemail=voicemail,
+                index=index,
+                data=data[start : start + PIECE_BYTES],
+                last=start + PIECE_BYTES >= len(data),
+                extension=extension,
+            )
+        )
+        for index, start in enumerate(range(0, len(data), PIECE_BYTES))
     ]

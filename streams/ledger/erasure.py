@@ -48,6 +48,12 @@ def erased_among(connection: sa.Connection, candidates: Collection[Voicemail]) -
     }
 
 
+def was_erased(connection: sa.Connection, key: str, voicemail: Voicemail | None) -> bool:
+    """For a record on a topic, which may be too broken to have an envelope."""
+    by_key = sa.select(erased.c.at).where(erased.c.hash == _hash(read_meta(connection, "secret"), key))
+    return bool(connection.execute(by_key).first() or (voicemail and erased_among(connection, [voicemail])))
+
+
 _ANY_ERASED = sa.select(erased.c.hash).limit(1)
 
 

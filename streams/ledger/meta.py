@@ -4,6 +4,8 @@
 A source may keep its own place here too.
 """
 
+import secrets
+
 import sqlalchemy as sa
 
 from streams.ledger.database import upsert
@@ -21,3 +23,9 @@ def read_or_add_meta(connection: sa.Connection, name: str, default: str) -> str:
 
 def update_meta(connection: sa.Connection, name: str, value: str) -> None:
     connection.execute(sa.update(meta).where(meta.c.name == name).values(value=value))
+
+
+def write_filler(connection: sa.Connection, size: int) -> None:
+    """Write `size` bytes that mean nothing. They are random, as PostgreSQL would compress a pattern."""
+    row = {"name": "filler", "value": secrets.token_hex(size // 2)}
+    connection.execute(upsert(connection, meta).on_conflict_do_update(index_elements=["name"], set_=row), row)

@@ -23,7 +23,7 @@ def chromium():
 
 
 @contextmanager
-def console_page(browser, url, token=None):
+def console_page(browser, url, token=None, link=""):
     """The console. A script error, or a request to anywhere else, fails the test."""
     credentials = token and {"username": "operator", "password": token}
     with browser.new_context(http_credentials=credentials, viewport={"width": 1440, "height": 900}) as context:
@@ -32,7 +32,7 @@ def console_page(browser, url, token=None):
         page.on("pageerror", faults.append)
         page.on("request", lambda request: request.url.startswith(f"{url}/") or faults.append(request.url))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.goto(f"{url}/")
+        page.goto(link or f"{url}/")
         yield page
         assert not faults
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import tempfile
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -19,12 +20,15 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.25
 _ABANDONED_SECONDS = 3600
+_PROBE_SECONDS = 2
+_PROBE_BYTES = 256_000  # A short voicemail's mail.
 
 
 class MailPickup:
     def __init__(self, reception: Reception) -> None:
         self._reception = reception
         self._folder = mail_folder(reception.service.settings)
+        self._written_at = -float(_PROBE_SECONDS)
         with suppress(OSError):  # It matters only to a site that uses mail, and `scan` tells.
             make_mail_folder(reception.service.settings)
 
@@ -39,8 +43,12 @@ class MailPickup:
             paths = await asyncio.to_thread(self._waiting)
         except OSError as error:
             problem = f"{self._folder} cannot be read: {error.strerror}."
-        if not self._reception.directory.subscribers:
-            problem, paths = "Mail is waiting, and needs intake.directory." if paths else None, []
+        problem = problem or await asyncio.to_thread(self._unwritable)
+        intake = self._reception.service.settings.intake
+        if not intake.directory and not intake.mail_folder:
+            problem = None  # This site takes no mail.
+        if paths and not self._reception.directory.subscribers:
+            problem, paths = "Mail is waiting, and needs intake.directory.", []
         for path in paths:
             try:
                 await self._take(path, backlog=len(paths) > MOST_IN_SHORT_LANE)
@@ -52,6 +60,17 @@ class MailPickup:
                 problem = str(error)
                 break
         self._reception.problems.report("mail", problem)
+
+    def _unwritable(self) -> str | None:
+        """A full or read-only folder lists as an empty one, while the PBX's mail is being turned away."""
+        if time.monotonic() > self._written_at + _PROBE_SECONDS:
+            try:
+                with tempfile.TemporaryFile(dir=self._folder) as file:
+                    file.write(bytes(_PROBE_BYTES))
+            except OSError as error:
+                return f"{self._folder} cannot be written, so no mail can be left there: {error.strerror}."
+            self._written_at = time.monotonic()
+        return None
 
     def _waiting(self) -> list[Path]:
         """Oldest first. What a writer left half done when it was killed is deleted."""

@@ -7,6 +7,7 @@ import msgspec
 from aiohttp import web
 
 from gistline.service import Service
+from gistline.web.budget import UploadBudget
 from gistline.web.console.pipeline import read_pipeline
 from gistline.web.console.previews import MOST_AT_ONCE, Previews
 from gistline.web.console.views import list_dead_letters, list_voicemails, read_voicemail
@@ -31,7 +32,7 @@ class _DeadLettersWanted(msgspec.Struct):
     before: Annotated[int, msgspec.Meta(ge=1, le=2**62)] | None = None
 
 
-def mount(app: web.Application, service: Service) -> None:
+def mount(app: web.Application, service: Service, budget: UploadBudget) -> None:
     watcher, ledger = watcher_of(app, service), service.ledger
     previews = Previews(service, watcher)
 
@@ -61,7 +62,8 @@ def mount(app: web.Application, service: Service) -> None:
     async def drop(request: web.Request) -> web.Response:
         if previews.full:
             raise web.HTTPTooManyRequests(text=f"{MOST_AT_ONCE} files are on their way already", headers=RETRY_SOON)
-        return json_response({"id": await previews.start(read_upload(request))}, 202)
+        with budget.account() as charge:
+            return json_response({"id": await previews.start(read_upload(request, charge))}, 202)
 
     app.on_shutdown.append(lambda _: previews.aclose())
     app.router.add_get("/", page)

@@ -23,10 +23,13 @@ from gistline.monitoring.tail import line_of, tail
 from gistline.monitoring.topic_client import open_source
 from gistline.web import monitoring
 from gistline.web.listener import listen
-from schemas.errors import GistlineError
+from schemas.errors import GistlineError, SettingsError
 from schemas.settings import Settings
 from schemas.settings.intake import IntakeSettings
 from schemas.speech import Speech, Transcript, Word
+from streams.ledger.erasure import erase
+from streams.ledger.migrations import open_ledger
+from streams.runtime.kafka.flow import open_flow
 from streams.runtime.codec import encode
 from streams.runtime.embedded import Embedded
 from streams.runtime.kafka.admin import create_topics
@@ -81,7 +84,7 @@ async def test_lag_follows_commits_and_retention_with_large_records_on_several_p
 async def test_tail_gives_the_last_ten_then_each_new_one_once(deployment, watcher):
     await create_topics(settings := deployment.settings)
     await produce(settings, TRANSCRIPTS, *(transcript(f"old{number}") for number in range(12)), partition=0)
-    async with aclosing(tail(watcher, TRANSCRIPTS, watch=True)) as lines:
+    async with aclosing(tail(watcher, None, TRANSCRIPTS, watch=True)) as lines:
         assert [(await anext(lines))["brief"] for _ in range(10)] == [f"old{number}" for number in range(2, 12)]
         await produce(settings, TRANSCRIPTS, ("key", b"junk"), transcript("new"), partition=1)
         assert "not a record of the transcripts topic" in (await anext(lines))["error"]
@@ -95,6 +98,32 @@ async def test_a_watch_prints_json_for_every_topic_again_and_again(deployment):
     await until(lambda: watch.log.count("\n") >= 32)
     lines = [json.loads(line) for line in watch.log.splitlines()[:32]]
     assert [(line["topic"], line["lag"]) for line in lines if line["bottleneck"]] == [("transcripts", 1)] * 2
+
+
+async def test_on_kafka_tail_leaves_out_an_erased_subscriber_and_needs_the_ledger_that_knows(deployment, tmp_path):
+    async def briefs(settings):
+        async with open_source(settings) as source:
+            return [line["brief"] async for line in source.tail(TRANSCRIPTS, watch=False)]
+
+    settings, other = deployment.settings, voicemail(id="other", recipient="+12025550199")
+    async with open_flow(settings, deployment.ledger):
+        await produce(settings, TRANSCRIPTS, transcript("secret"), replace(transcript("kept"), voicemail=other))
+    assert sorted(await briefs(settings)) == ["kept", "secret"]
+    deployment.ledger.call(erase, voicemail().recipient)
+    assert await briefs(settings) == ["kept"]
+    open_ledger(f"sqlite:///{tmp_path}/another/ledger.db").close()
+    for folder in ("another", "missing"):
+        with pytest.raises(SettingsError, match="ledger that owns these topics"):
+            await briefs(replace(settings, state_dir=str(tmp_path / folder)))
+
+
+async def test_through_serve_tail_leaves_out_an_erased_subscriber(open_site):
+    async with open_site() as site, open_source(site.settings) as source:
+        service = site.reception.service
+        await service.flow.send(Parcel.of(TRANSCRIPTS, transcript("secret")))
+        assert [line["brief"] async for line in source.tail(TRANSCRIPTS, watch=False)] == ["secret"]
+        service.ledger.call(erase, voicemail().recipient)
+        assert [line async for line in source.tail(TRANSCRIPTS, watch=False)] == []
 
 
 def test_what_a_caller_said_is_neither_markup_nor_an_escape_in_a_terminal():
@@ -139,8 +168,8 @@ async def test_serve_is_reached_with_its_token_and_trusted_by_its_own_certificat
 
 async def test_serve_does_not_wait_for_a_watch_to_end(monkeypatch):
     monkeypatch.setattr("gistline.web.listener._SHUTDOWN_SECONDS", 3600)
-    intake, flow = IntakeSettings(http=f"127.0.0.1:{free_port()}"), Embedded({})
-    monitoring.mount(app := web.Application(), SimpleNamespace(flow=flow))
+    intake, flow = IntakeSettings(http=f"127.0.0.1:{free_port()}", tokens="a" * 16), Embedded({})
+    monitoring.mount(app := web.Application(), SimpleNamespace(flow=flow, ledger=None))
     async with asyncio.timeout(90), open_source(Settings(intake=intake)) as source:
         async with listen(app, intake.http, intake):
             await flow.send(Parcel.of(TRANSCRIPTS, transcript("Call me")))

@@ -14,7 +14,7 @@ from openapi_spec_validator import validate
 
 from devtools.ports import free_port
 from gistline.settings import tokens_for
-from gistline.web import api, upload
+from gistline.web import api, budget, upload
 from gistline.web.listener import listen
 from gistline.web.openapi import describe
 from schemas.errors import SettingsError
@@ -117,7 +117,7 @@ async def test_with_no_directory_the_request_names_the_number(open_site):
         assert site.entries()[0].voicemail.recipient == "+447700900103"
 
 
-@pytest.mark.parametrize(("module", "limit"), [(intake, "MOST_UNPUBLISHED"), (api, "_MOST_BYTES_ARRIVING")])
+@pytest.mark.parametrize(("module", "limit"), [(intake, "MOST_UNPUBLISHED"), (budget, "MOST_BYTES")])
 async def test_full(open_site, monkeypatch, module, limit):
     async with open_site() as site:
         with monkeypatch.context() as patch:
@@ -142,7 +142,7 @@ async def test_the_description_is_valid_and_complete(open_site):
     async with open_site() as site:
         validate(description := await (await site.http.get("/openapi.json")).json())
         routes = {
-            (route.path.partition(":")[0].rstrip("}"), route.method) for route in api.Api(site.reception, None).routes()
+            (route.path.partition(":")[0].rstrip("}"), route.method) for route in api.Api(site.reception, None, None).routes()
         }
     described = {(path.rstrip("}"), method.upper()) for path, item in description["paths"].items() for method in item}
     assert described == routes - {("/openapi.json", "GET")}

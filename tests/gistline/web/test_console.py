@@ -41,7 +41,8 @@ def served(tmp_path_factory):
         lunch = upload(url, "lunch.wav", caller_name=HTML_NAME)
         add_dead_letter(deployment)
         wait_until(lambda: deployment.states()["delivered"] == 3)
-        yield SimpleNamespace(deployment=deployment, process=process, url=url, boiler=boiler, lunch=lunch)
+        link, token = deployment.run("console").stdout.strip(), deployment.console_token
+        yield SimpleNamespace(deployment=deployment, process=process, url=url, boiler=boiler, lunch=lunch, link=link, token=token)
 
 
 def add_dead_letter(deployment):
@@ -58,7 +59,7 @@ def browser(served):
 
 @pytest.fixture
 def page(served, browser):
-    with console_page(browser, served.url) as page:
+    with console_page(browser, served.url, link=served.link) as page:
         yield page
 
 
@@ -117,19 +118,19 @@ def test_a_dropped_file_goes_to_a_simulator_and_not_to_the_services_smsc(served,
 def test_another_web_page_can_neither_read_the_console_nor_post_to_it(served, browser, tmp_path):
     other = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
     threading.Thread(target=other.serve_forever, args=[0.05], daemon=True).start()
-    tried = fetch(f"{served.url}/console/dropped", data=b"")
+    tried = fetch(f"{served.url}/console/dropped", served.token, data=b"")
     with other, browser.new_page() as page:
         page.goto(f"http://127.0.0.1:{other.server_port}/")
         assert page.evaluate(FETCH, [f"{served.url}/console/voicemails/{served.lunch}", None]) == "refused"
         audio = list((EXAMPLES / "lunch.wav").read_bytes()[:8000])
         assert page.evaluate(FETCH, [f"{served.url}/console/drop", audio]) == "refused"
         other.shutdown()
-    assert fetch(f"{served.url}/console/dropped", data=b"") == tried
+    assert fetch(f"{served.url}/console/dropped", served.token, data=b"") == tried
 
 
 @pytest.mark.parametrize("path", ["/", "/console/voicemails/broken", "/topics/transcripts", "/metrics"])
 def test_a_request_under_a_foreign_host_name_is_refused(served, path):
-    assert fetch(served.url + path)
+    assert fetch(served.url + path, served.token)
     with pytest.raises(HTTPError, match="403"):
         fetch(served.url + path, headers={"Host": "rebound.example"})
 
@@ -137,7 +138,7 @@ def test_a_request_under_a_foreign_host_name_is_refused(served, path):
 @pytest.mark.parametrize("body", [b"", b"[]", b'{"states": ["lost"]}', b'{"query": "%s"}' % (b"a" * 201), b"\xff"])
 def test_a_wrong_list_request_gets_a_clear_error(served, body):
     with pytest.raises(HTTPError, match="422"):
-        fetch(f"{served.url}/console/voicemails", data=body)
+        fetch(f"{served.url}/console/voicemails", served.token, data=body)
 
 
 def test_topics_asks_serve_when_there_is_no_broker(served):
@@ -150,7 +151,7 @@ def test_topics_asks_serve_when_there_is_no_broker(served):
 
 def test_a_watch_shows_new_records_until_ctrl_c(served):
     watch = served.deployment.start("topics", "--tail", "audio", "--watch", "--json").wait_for(served.boiler)
-    dropped = json.loads(fetch(f"{served.url}/console/drop", data=(EXAMPLES / "lunch.wav").read_bytes()[:8000]))["id"]
+    dropped = json.loads(fetch(f"{served.url}/console/drop", served.token, data=(EXAMPLES / "lunch.wav").read_bytes()[:8000]))["id"]
     assert watch.wait_for(dropped).stop(signal.SIGINT) == 0
     assert json.loads(watch.log.splitlines()[-1])["record"]["data"] == "8000 bytes"
 

@@ -55,15 +55,26 @@ export function voicemailChips({ state, reason, notice }) {
   return [notice && chip("notice only", "warn"), stateChip(state, text)];
 }
 
+/** Keep the token of a sign-in link, and take it out of the address. A cookie would go to every port of this host. */
+export function takeToken() {
+  const [, token] = location.hash.match(/^#token=([\w-]+)$/) ?? [];
+  if (!token) return;
+  localStorage.setItem("token", token);
+  history.replaceState(null, "", location.pathname);
+}
+
 /** GET, or POST if there is a body. Throws an Error that can be shown. */
 export async function ask(path, body) {
   const isFile = body instanceof FormData;
   const options = body ? { method: "POST", body: isFile ? body : JSON.stringify(body) } : {};
+  const token = localStorage.getItem("token");
+  if (token) options.headers = { Authorization: `Bearer ${token}` };
   // Not a relative URL: fetch refuses one on a page that was opened with a password in its address.
   const url = new URL(`console/${path}`, location.origin + location.pathname);
   const response = await fetch(url, { ...options, signal: isFile ? null : AbortSignal.timeout(20_000) }).catch(() => {
     throw new Error("gistline serve does not answer");
   });
+  if (response.status === 401 && token === localStorage.getItem("token")) localStorage.removeItem("token");
   const answer = await response.json().catch(() => ({}));
   if (!response.ok) throw new Error(answer.error ?? `gistline serve answered ${response.status}`);
   return answer;

@@ -1,6 +1,6 @@
 // Starts the page, and takes dropped files.
 
-import { ask, byId, every, show } from "./common.js";
+import { ask, byId, every, show, takeToken } from "./common.js";
 import { refreshDetail } from "./detail.js";
 import { drawList, openTab, refreshList } from "./list.js";
 import { refreshPipeline } from "./pipeline.js";
@@ -46,10 +46,12 @@ for (const name of ["dragover", "dragleave", "drop"]) {
   });
 }
 addEventListener("hashchange", () => {
+  takeToken();
   drawList();
   refreshDetail();
 });
 
+takeToken();
 openTab("All");
 every(1, refreshPipeline); // Also while the tab is hidden, as its title gives the alarm.
 every(2, async () => document.hidden || Promise.all([refreshList(), refreshDetail()]));
