@@ -1,8 +1,8 @@
 """Decides who may use a listener, and turns errors into JSON.
 
-With tokens, every request must show one. Without them the listener is on loopback, where there are two dangers. One is a
-web page in the operator's browser: its requests carry a foreign `Origin`, or after DNS rebinding a foreign `Host`. The
-other is the host's other users: whatever lists or searches voicemails needs the console's token.
+With tokens, every request must show one. Without them the listener is on loopback, where there are two dangers. One is
+a web page in the operator's browser: its requests carry a foreign `Origin`, or after DNS rebinding a foreign `Host`.
+The other is the host's other users: whatever lists or searches voicemails needs the console's token.
 """
 
 import hmac
@@ -72,7 +72,9 @@ def _admit(request: web.Request, tokens: Collection[str], console_token: str) ->
             raise web.HTTPUnauthorized(text="give a token, as a bearer token or as the password", headers=challenge)
     elif not is_loopback(_without_port(request.host)):
         raise web.HTTPForbidden(text="until intake.tokens is set, only localhost is served")
-    elif (route := _route_of(request)) and route not in _OPEN_ON_LOOPBACK and not _shows_one_of(request, [console_token]):
+    elif (
+        (route := _route_of(request)) and route not in _OPEN_ON_LOOPBACK and not _shows_one_of(request, [console_token])
+    ):
         challenge = {"WWW-Authenticate": 'Bearer realm="Gistline"'}
         raise web.HTTPUnauthorized(text="sign in with the link that `gistline console` prints", headers=challenge)
 

@@ -16,7 +16,9 @@ _SHUTDOWN_SECONDS = 5
 
 
 @asynccontextmanager
-async def listen(app: web.Application, address: str, settings: IntakeSettings, console_token: str = "") -> AsyncIterator[str]:
+async def listen(
+    app: web.Application, address: str, settings: IntakeSettings, console_token: str = ""
+) -> AsyncIterator[str]:
     """Serve `app` at `host:port` until the body ends. Yields its URL."""
     protect(app, tokens_for(address, settings), console_token)
     tls = _tls(settings.cert_file) if settings.cert_file else None

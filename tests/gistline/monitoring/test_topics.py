@@ -29,11 +29,11 @@ from schemas.settings.intake import IntakeSettings
 from schemas.speech import Speech, Transcript, Word
 from streams.ledger.erasure import erase
 from streams.ledger.migrations import open_ledger
-from streams.runtime.kafka.flow import open_flow
 from streams.runtime.codec import encode
 from streams.runtime.embedded import Embedded
 from streams.runtime.kafka.admin import create_topics
 from streams.runtime.kafka.connection import connected
+from streams.runtime.kafka.flow import open_flow
 from streams.runtime.topics import FEATURES, TRANSCRIPTS
 from streams.runtime.transport import Parcel
 from tests.support.kafka import produce

@@ -142,7 +142,8 @@ async def test_the_description_is_valid_and_complete(open_site):
     async with open_site() as site:
         validate(description := await (await site.http.get("/openapi.json")).json())
         routes = {
-            (route.path.partition(":")[0].rstrip("}"), route.method) for route in api.Api(site.reception, None, None).routes()
+            (route.path.partition(":")[0].rstrip("}"), route.method)
+            for route in api.Api(site.reception, None, None).routes()
         }
     described = {(path.rstrip("}"), method.upper()) for path, item in description["paths"].items() for method in item}
     assert described == routes - {("/openapi.json", "GET")}

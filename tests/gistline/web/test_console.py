@@ -42,7 +42,9 @@ def served(tmp_path_factory):
         add_dead_letter(deployment)
         wait_until(lambda: deployment.states()["delivered"] == 3)
         link, token = deployment.run("console").stdout.strip(), deployment.console_token
-        yield SimpleNamespace(deployment=deployment, process=process, url=url, boiler=boiler, lunch=lunch, link=link, token=token)
+        yield SimpleNamespace(
+            deployment=deployment, process=process, url=url, boiler=boiler, lunch=lunch, link=link, token=token
+        )
 
 
 def add_dead_letter(deployment):
@@ -151,7 +153,9 @@ def test_topics_asks_serve_when_there_is_no_broker(served):
 
 def test_a_watch_shows_new_records_until_ctrl_c(served):
     watch = served.deployment.start("topics", "--tail", "audio", "--watch", "--json").wait_for(served.boiler)
-    dropped = json.loads(fetch(f"{served.url}/console/drop", served.token, data=(EXAMPLES / "lunch.wav").read_bytes()[:8000]))["id"]
+    dropped = json.loads(
+        fetch(f"{served.url}/console/drop", served.token, data=(EXAMPLES / "lunch.wav").read_bytes()[:8000])
+    )["id"]
     assert watch.wait_for(dropped).stop(signal.SIGINT) == 0
     assert json.loads(watch.log.splitlines()[-1])["record"]["data"] == "8000 bytes"
 

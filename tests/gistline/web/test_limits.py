@@ -75,7 +75,9 @@ async def test_a_mail_folder_that_is_full_or_missing_is_a_warning(open_site, mon
 async def unfinished_upload(site, sent):
     """It declares 100 MB, and sends `sent` bytes of them."""
     reader, writer = await asyncio.open_connection(*host_and_port(site.settings.intake.http))
-    writer.write(f"POST {UPLOAD} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100000000\r\n\r\n".encode() + bytes(sent))
+    writer.write(
+        f"POST {UPLOAD} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100000000\r\n\r\n".encode() + bytes(sent)
+    )
     try:
         yield reader, writer
     finally:
