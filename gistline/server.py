@@ -14,7 +14,8 @@ from gistline.console_token import read_or_make_token, sign_in_link
 from gistline.service import open_service, stop_signal
 from gistline.settings import tokens_for
 from gistline.sources.audiosocket.calls import Calls
-from gistline.sources.reception import Reception, Subscribers
+from gistline.sources.reception import Reception
+from gistline.sources.subscribers import Subscribers
 from gistline.sources.table import SOURCES
 from gistline.web.app import build_app
 from gistline.web.listener import listen
@@ -49,7 +50,7 @@ async def open_ways_in(reception: Reception, started_at: float) -> AsyncIterator
     async with asyncio.TaskGroup() as tasks, AsyncExitStack() as stack:
         watchers = [watcher.run for source in SOURCES if (watcher := await source.open_watcher(reception, started_at))]
         if settings.directory:
-            watchers += [reception.follow_directory, reception.honour_opt_outs]
+            watchers += [reception.follow_directory, reception.apply_directory]
         token = "" if tokens_for(settings.http, settings) else _console_token(reception.service.settings)
         url = await stack.enter_async_context(listen(build_app(reception, calls), settings.http, settings, token))
         if token:

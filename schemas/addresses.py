@@ -5,6 +5,8 @@ import re
 
 from schemas.errors import BadInputError, SettingsError
 
+UNKNOWN_CONTEXT = "?"
+"""As in `1001@?`: a mail named the mailbox, and nothing showed whose it is."""
 _LONGEST_FIELD = 200
 _PUNCTUATION = re.compile(r"[\s().\-‐-―−/\u200b\u200e\u202a-\u202d]")
 

@@ -93,12 +93,16 @@ class _Batch:
     async def _submit(self, item: Item) -> _Pending:
         intake = self._service.intake
         recording = await asyncio.to_thread(item.load, self._service.settings)
-        admission = await intake.accept_or_notify(recording.voicemail, recording.data, recording.extension)
+        voicemail, origin = recording.voicemail, None if self._simulated else recording.origin
+        admission = await intake.accept_or_notify(voicemail, recording.data, recording.extension, origin)
         if admission.refusal:
             raise BadInputError(admission.refusal)
-        if admission is Admission.DUPLICATE:  # An earlier run may have been cut off before it finished this one.
-            await intake.resubmit(recording.voicemail.id)
-        return _Pending(item.label, recording.voicemail.id, duplicate=admission is Admission.DUPLICATE)
+        if admission is Admission.ACCEPTED:
+            return _Pending(item.label, voicemail.id)
+        known = await intake.known_as(voicemail, recording.origin)
+        id_ = known.entry if known else voicemail.id
+        await intake.resubmit(id_)  # An earlier run may have been cut off before it finished this one.
+        return _Pending(item.label, id_, duplicate=True)
 
     async def _report_finished(self) -> bool:
         """Report those at the head of the line that are done. Return whether there were any."""

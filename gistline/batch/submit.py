@@ -11,6 +11,7 @@ from gistline.sources.files import Item
 from gistline.sources.reception import MOST_IN_SHORT_LANE
 from schemas.errors import BadInputError
 from schemas.settings import Settings
+from streams.ledger.entries import Admission
 
 
 class Submitted(TypedDict):
@@ -35,10 +36,11 @@ async def _submit(service: Service, item: Item, bulk: bool) -> Submitted:
     recording = await asyncio.to_thread(item.load, service.settings)
     voicemail = replace(recording.voicemail, lane="bulk") if bulk else recording.voicemail
     try:
-        admission = await service.intake.accept(voicemail, recording.data, recording.extension)
+        admission = await service.intake.accept(voicemail, recording.data, recording.extension, recording.origin)
     except BadInputError as error:
-        await service.intake.notify(voicemail, str(error))
+        await service.intake.notify(voicemail, str(error), recording.origin)
         return {"id": item.label, "status": "failed", "error": str(error), "voicemail_id": voicemail.id}
     if admission.refusal:
         raise BadInputError(admission.refusal)
-    return {"id": item.label, "status": admission.value, "voicemail_id": voicemail.id}
+    known = await service.intake.known_as(voicemail, recording.origin) if admission is Admission.DUPLICATE else None
+    return {"id": item.label, "status": admission.value, "voicemail_id": known.entry if known else voicemail.id}

@@ -30,11 +30,11 @@ def command() -> None:
 
 
 @command.command("list")
-@selection_options
 @_stage_option
 @click.option("--resolved", is_flag=True, help="Also those that have had their text since.")
 @json_option
 @with_settings("kafka.brokers")
+@selection_options
 def list_(selection: "Selection", stage: str | None, resolved: bool, as_json: bool, settings: Settings) -> None:
     """List each voicemail's latest dead letter, oldest first, and the commonest causes."""
     from gistline.replay.cli.dead_letters import list_letters
@@ -54,11 +54,11 @@ def show(id_: str, as_json: bool, settings: Settings) -> None:
 
 
 @command.command()
-@selection_options
 @_stage_option
 @yes_option
 @json_option
 @with_settings("kafka.brokers")
+@selection_options
 def retry(selection: "Selection", stage: str | None, yes: bool, as_json: bool, settings: Settings) -> None:
     """Send those that `list` shows through the live flow again. It says how many first, and asks.
 

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 @click.command(short_help="Save stored traffic to a file.")
 @click.argument("file", type=click.Path(path_type=Path))
 @stage_option
-@selection_options
 @json_option
 @with_settings("kafka.brokers")
+@selection_options
 def command(file: Path, stage: str, selection: "Selection", as_json: bool, settings: Settings) -> None:
     """Save voicemails that Kafka holds to a new FILE, with their timing and results, for `gistline play`.
 

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 @click.command(short_help="Run stored traffic again, and show what changed.")
 @stage_option
-@selection_options
 @request_options
 @with_settings("kafka.brokers", "threads", "recognition.engine", "recognition.model")
+@selection_options
 def command(stage: str, selection: "Selection", request: Request, settings: Settings) -> None:
     """Run voicemails that Kafka holds through the stages again, in this process, and show what changed.
 

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 
 @click.command(short_help="Send again the SMS that did not arrive.")
-@selection_options
 @click.option("--even-delivered", is_flag=True, help="Also repeat texts that have arrived, or may have.")
 @yes_option
 @json_option
 @with_settings()
+@selection_options
 def command(selection: "Selection", even_delivered: bool, yes: bool, as_json: bool, settings: Settings) -> None:
     """Queue again the texts and plain notices that failed, expired or were withheld. It says how many first, and asks.
 

@@ -7,16 +7,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agents.chunking.audio import extension_for
+from gistline.sources.addressing import Addressed, to_number, to_subscriber
 from gistline.sources.arrival import Arrival
+from gistline.sources.mail.context import mailbox_on_pbx
 from gistline.sources.mail.parsing import MAX_MAIL_BYTES, is_mail, read_mail
 from gistline.sources.spool import asterisk
 from gistline.subscribers.directory import Directory
 from gistline.tabular import cells
 from gistline.tabular.rows import Row, read_rows
-from schemas.addresses import mobile_number
 from schemas.errors import BadInputError
 from schemas.settings import Settings
 from schemas.voicemail import Voicemail
+from streams.admission.copies import Origin
 
 _MANIFESTS = {".jsonl", ".json", ".csv", ".tsv"}
 # Audio hides behind any extension, so in a folder we pass over only what is surely something else.
@@ -31,6 +33,7 @@ _NOTES = {"license", "licence", "readme", "copying", "notice"}
 @dataclass(frozen=True)
 class Recording:
     voicemail: Voicemail
+    origin: Origin
     data: bytes
     extension: str
 
@@ -57,7 +60,7 @@ class Item:
         if self.problem:
             raise BadInputError(self.problem)
         try:
-            arrival, data, extension = self._read()
+            arrival, data, extension = self._read(settings)
         except (OSError, ValueError) as error:
             raise BadInputError(f"cannot read the file: {getattr(error, 'strerror', error)}") from None
         arrival = replace(
@@ -68,29 +71,29 @@ class Item:
             caller=self.caller_number or arrival.caller,
             caller_name=self.caller_name or arrival.caller_name,
         )
-        return Recording(self._address(arrival, settings), data, extension)
+        return Recording(*self._address(arrival, settings), data, extension)
 
-    def _read(self) -> tuple[Arrival, bytes, str]:
+    def _read(self, settings: Settings) -> tuple[Arrival, bytes, str]:
         if details := _details_of(self.path):
             path = asterisk.best_recording(details) if self.path == details else self.path
             return asterisk.read_details(details), read_file(path) if path else b"", path.suffix[1:] if path else ""
         data = read_file(self.path)
         if self.path.suffix.lower() == ".eml" or is_mail(data):
             mail = read_mail(data)
-            mailbox = self.directory.mailboxes_for(mail.addresses, mail.arrival.mailbox)[0]
-            return replace(mail.arrival, mailbox=mailbox), mail.data, extension_for(mail.filename, mail.media_type)
+            arrival = replace(mail.arrival, mailbox=mailbox_on_pbx(mail, settings) or mail.arrival.mailbox)
+            return arrival.for_each_mailbox(self.directory)[0], mail.data, extension_for(mail.filename, mail.media_type)
         arrival = Arrival(source="file", key=f"{hashlib.sha256(data).hexdigest()} {self.caller_number}")
         return arrival, data, self.path.suffix[1:]
 
-    def _address(self, arrival: Arrival, settings: Settings) -> Voicemail:
+    def _address(self, arrival: Arrival, settings: Settings) -> Addressed:
         if not self.recipient and arrival.mailbox and self.directory.subscribers:
-            if voicemail := arrival.addressed_by(self.directory):
-                return voicemail
-            raise BadInputError("its mailbox is not in the directory")
+            if addressed := to_subscriber(arrival, self.directory):
+                return addressed
+            raise BadInputError("its mailbox is not in the directory, or has no mobile there")
         if not (recipient := self.recipient or self.fallback):
             also = ", or set intake.directory" if arrival.mailbox else ""
             raise BadInputError(f"nobody is named to text: give --to NUMBER{also}")
-        return arrival.envelope(mobile_number(recipient), settings.profile)
+        return to_number(arrival, recipient, settings.profile)
 
 
 def find_items(

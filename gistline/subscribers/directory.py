@@ -1,8 +1,9 @@
 """The subscriber directory: which mobile number, and which profile, each mailbox has."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 
 from gistline.tabular import cells
 from gistline.tabular.rows import Row, read_rows
-from schemas.addresses import mailbox_name
+from schemas.addresses import UNKNOWN_CONTEXT, mailbox_name
 from schemas.errors import BadInputError, SettingsError
 from schemas.profile import Profile, listed
 from schemas.settings import Settings
@@ -19,29 +20,45 @@ from schemas.voicemail import Voicemail
 
 T = TypeVar("T")
 
-COLUMNS = ("mailbox", "context", "mobile", *cells.PROFILE_READERS)
+COLUMNS = ("mailbox", "context", "mobile", "email", *cells.PROFILE_READERS)
 _SPELLINGS = {column.replace("_", ""): column for column in COLUMNS} | {
     **dict.fromkeys(["mobilenumber", "mobilephone", "msisdn", "cell", "cellphone"], "mobile"),
+    "emailaddress": "email",
     "tz": "time_zone",
     "optedout": "opt_out",
     "priority": "priorities",
     "category": "categories",
 }
 _IF_NO_MOBILE = ("number", "phone", "phone_number", "to")
+_SLIPS_OF = [spelling for spelling, column in _SPELLINGS.items() if column != "email"]  # `email_2` is no slip.
+_FAR_FROM_US = ("Africa/", "Asia/", "Australia/", "Europe/")
 _NOT_SLIPS = ("contact", "comment", "comments", "mail")
 
 
 class Subscriber(Struct, frozen=True, gc=False):
     number: str
     profile: Profile
+    addresses: tuple[str, ...] = ()
+    """Where the PBX mails this mailbox's voicemail, if the directory says."""
 
 
 class Directory:
-    def __init__(self, subscribers: dict[str, Subscriber] | None = None, ignored_columns: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        subscribers: dict[str, Subscriber] | None = None,
+        ignored_columns: Iterable[str] = (),
+        without_mobile: Iterable[str] = (),
+    ) -> None:
         self.subscribers = subscribers or {}
         self.ignored_columns = sorted(ignored_columns)
-        suffixes = {name.partition("@")[2] for name in self.subscribers}
+        self.without_mobile = set(without_mobile) - self.subscribers.keys()
+        """Mailboxes that are listed, and that nobody is texted about, such as a lobby phone's."""
+        suffixes = {name.partition("@")[2] for name in chain(self.subscribers, self.without_mobile)}
         self._contexts = [suffix for suffix in suffixes if "." not in suffix]  # The others end mail addresses.
+        self._by_address: dict[str, list[str]] = {}
+        for name, subscriber in self.subscribers.items():
+            for address in subscriber.addresses:
+                self._by_address.setdefault(address, []).append(name)
 
     def find(self, mailbox: str) -> Subscriber | None:
         return self.subscribers.get(mailbox_name(mailbox))
@@ -60,16 +77,32 @@ class Directory:
         found = self.find(mailbox)
         return found.profile if found and found.number == number else None
 
-    def mailboxes_for(self, addresses: list[str], mailbox: str) -> list[str]:
-        """Whom a mail is for: its addresses that are listed, or else the mailbox that it names.
+    def mailboxes_for(self, addresses: Sequence[str], mailbox: str) -> list[str]:
+        """Whom a mail to these addresses is for. `mailbox` is the one that it names, if any.
 
-        Asterisk's mail names no context. Where there are several, its mailbox could be another tenant's.
+        A number with no context could be another tenant's. It stands for our mailbox of that number only if nothing
+        speaks against that: no other context, and no other address in its `email` column.
         """
         if known := [address for address in addresses if self.find(address)]:
             return known
-        if not mailbox or "@" in mailbox:
-            return [mailbox or next(iter(addresses), "")]
-        return [f"{mailbox}@{'?' if len(self._contexts) > 1 else ''.join(self._contexts) or 'default'}"]
+        number, _, context = mailbox.partition("@")
+        if context not in ("", UNKNOWN_CONTEXT):
+            return [mailbox]
+        if owners := [owner for address in addresses if (owner := self._owner_of(address, number))]:
+            return list(dict.fromkeys(owners))
+        if not number:
+            return [next(iter(addresses), "")]
+        ours = f"{number}@{''.join(self._contexts) or 'default'}"
+        doubtful = context or len(self._contexts) > 1 or ((found := self.find(ours)) and found.addresses)
+        return [f"{number}@{UNKNOWN_CONTEXT}" if doubtful else ours]
+
+    def _owner_of(self, address: str, number: str) -> str | None:
+        """The mailbox whose `email` this is. An address that several mobiles share is nobody's."""
+        owners = self._by_address.get(address, [])
+        namesakes = [name for name in owners if name.partition("@")[0] == number.lower()]
+        if namesakes or (number and not address.startswith(f"{number}@")):  # Otherwise the address gave the number.
+            owners = namesakes
+        return owners[0] if len({self.subscribers[name].number for name in owners}) == 1 else None
 
 
 def load_directory(settings: Settings) -> Directory:
@@ -98,27 +131,35 @@ class _Reader:
 
     def read(self) -> Directory:
         subscribers: dict[str, Subscriber] = {}
+        without_mobile = []
         for line, row in read_rows(self._path, "mailbox"):
             try:
                 name, subscriber = self._read_row(row)
-                if subscribers.setdefault(name, subscriber) != subscriber:
+                if subscriber is None:
+                    without_mobile.append(name)
+                elif subscribers.setdefault(name, subscriber) != subscriber:
                     raise BadInputError("an earlier row has the same mailbox")
             except BadInputError as error:
                 raise BadInputError(f"{self._path}, line {line}: {error}.") from None
         if not subscribers:
-            raise BadInputError(f"{self._path} lists nobody.")
-        return Directory(subscribers, self._ignored)
+            raise BadInputError(f"{self._path} lists nobody with a `mobile`.")
+        return Directory(subscribers, self._ignored, without_mobile)
 
-    def _read_row(self, row: Row) -> tuple[str, Subscriber]:
+    def _read_row(self, row: Row) -> tuple[str, Subscriber | None]:
         values = {column: text for column, name in self._columns(tuple(row)) if (text := cells.text_of(row[name]))}
         mailbox, context, mobile = values.pop("mailbox", ""), values.pop("context", ""), values.pop("mobile", "")
-        if not (mailbox and mobile):
-            raise BadInputError(f"`{'mobile' if mailbox else 'mailbox'}` is missing. Fill it in, or remove the row")
+        if not mailbox:
+            raise BadInputError("`mailbox` is missing. Fill it in, or remove the row")
         mailbox = _named("mailbox", cells.digits, mailbox)
-        profile = self._profile(tuple(values.items()))
-        number = _named("mobile", cells.international, mobile, profile.region)
         name = mailbox_name(f"{mailbox}@{context}" if context and "@" not in mailbox else mailbox)
-        return name, Subscriber(number, profile)
+        addresses = cells.mail_addresses(email) if (email := values.pop("email", "")) else ()
+        profile = self._profile(tuple(values.items()))
+        if not mobile:
+            return name, None
+        number = _named("mobile", cells.international, mobile, profile.region)
+        if profile.time_zone.startswith(_FAR_FROM_US) and profile.region == "US" and "region" not in values:
+            _require_country_code(mobile)
+        return name, Subscriber(number, profile, addresses)
 
     def _find_columns(self, names: tuple[str, ...]) -> list[tuple[str, str]]:
         """Our columns, each with the file's name for it. A slip must not pass for a column that is none of ours."""
@@ -128,7 +169,7 @@ class _Reader:
             if column := _SPELLINGS.get(letters):
                 if found.setdefault(column, name) != name:
                     raise BadInputError(f"more than one column means `{column}`")
-            elif letters not in _NOT_SLIPS and (near := get_close_matches(letters, _SPELLINGS, 1, 0.8)):
+            elif letters not in _NOT_SLIPS and (near := get_close_matches(letters, _SLIPS_OF, 1, 0.8)):
                 raise BadInputError(f"there is no column `{name}`. Rename it: is it `{_SPELLINGS[near[0]]}`?")
         if "mobile" not in found and len(others := [name for name in names if name in _IF_NO_MOBILE]) == 1:
             found["mobile"] = others[0]
@@ -145,6 +186,12 @@ class _Reader:
     @functools.cached_property
     def _categories(self) -> set[str]:
         return _categories_of(self._settings)
+
+
+def _require_country_code(mobile: str) -> None:
+    """US is the default region, and many countries' national numbers could pass for one of its own."""
+    if not mobile.startswith("+") and sum(map(str.isdigit, cells.digits(mobile))) <= 10:
+        raise BadInputError("`mobile` would be a US number, though `time_zone` is far away. Set the region, or use +")
 
 
 def _categories_of(settings: Settings) -> set[str]:

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 
 from gistline.settings import ledger_url, run_ledger_url
 from gistline.subscribers.directory import Directory, load_directory
-from gistline.tabular import cells
-from schemas.addresses import mailbox_name, mobile_number
-from schemas.errors import BadInputError, SettingsError
+from schemas.addresses import mailbox_name
+from schemas.errors import SettingsError
+from schemas.numbers import spellings
 from schemas.settings import Settings
 from streams.ledger.database import is_missing
 from streams.ledger.erasure import erase_in_ledger
@@ -36,9 +35,8 @@ def erase_subscriber(settings: Settings, subscriber: str, delete_mail: MailDelet
     if not urls:
         raise SettingsError("There is no ledger here, so nothing was erased. Give the service's --config.")
     directory, mailbox = load_directory(settings), mailbox_name(subscriber)
-    numbers = _numbers(subscriber, settings) | ({found.number} if (found := directory.find(mailbox)) else set())
-    # `--to`, a manifest and HTTP's `to` are stored as they were given.
-    numbers |= {form for number in numbers for form in cells.as_dialled(number, settings.profile.region)}
+    named = [subscriber, found.number] if (found := directory.find(mailbox)) else [subscriber]
+    numbers = {form for number in named for form in spellings(number, settings.profile.region)}
     mailboxes = {name for name, listed in directory.subscribers.items() if listed.number in numbers}
     now = time.time()
     return Erasure(
@@ -49,15 +47,6 @@ def erase_subscriber(settings: Settings, subscriber: str, delete_mail: MailDelet
         hashes_until=now + settings.retention_seconds,
         kafka_until={topic: now + seconds for topic, seconds in _kafka_seconds(settings).items()},
     )
-
-
-def _numbers(text: str, settings: Settings) -> set[str]:
-    """As it was typed, and as the directory would have it."""
-    numbers = set()
-    with suppress(BadInputError):
-        numbers.add(mobile_number(text))
-        numbers.add(cells.international(text, settings.profile.region))
-    return numbers
 
 
 def _kafka_seconds(settings: Settings) -> dict[str, float]:

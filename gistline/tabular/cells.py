@@ -11,12 +11,11 @@ from zoneinfo import available_timezones
 
 import phonenumbers
 
+from schemas import numbers
 from schemas.addresses import mobile_number
 from schemas.errors import BadInputError
 from schemas.profile import NEVER
 
-_HEAD = 6
-_NORTH_AMERICAN = re.compile(r"\+1[2-9][0-9]{2}[2-9][0-9]{6}")
 _SCIENTIFIC = re.compile(r"([0-9])[.,]?([0-9]*)E\+([0-9]{1,3})", re.IGNORECASE)
 _NO_VALUE = re.compile(r"#[A-Z/0]+[!?]?|nan|inf(inity)?|n/a", re.IGNORECASE)
 _AS_NUMBER = re.compile(r"([1-9][0-9]*|[1-9][0-9]{0,2}(?:[., '’][0-9]{3})+)(?:[.,]0{1,2})?")
@@ -54,39 +53,15 @@ def international(text: str, region: str) -> str:
         number = number if number.isascii() and number.removeprefix("+").isdigit() else mobile_number(number)
     except BadInputError:
         raise BadInputError("must be one number, such as +1 202 555 0100") from None
-    head = number[: min(_HEAD, len(number) - 1)]
-    whole = _international_head(head, len(number) - len(head), region) + number[len(head) :]
-    if not whole.startswith("+") or len(whole) > 16 or (whole[1] == "1" and not _NORTH_AMERICAN.fullmatch(whole)):
+    if not (whole := numbers.international(number, region)):
         where = "" if number.startswith("+") else f" in region {region}. Set the region, or write it with +"
         raise BadInputError(f"is not a whole number{where or ' for its country code'}")
     return whole
 
 
-def as_dialled(number: str, region: str) -> set[str]:
-    """How people in `region` write an international number without its +."""
-    try:
-        parsed = phonenumbers.parse(number)
-    except phonenumbers.NumberParseException:
-        return set()
-    forms = [phonenumbers.format_out_of_country_calling_number(parsed, region)]
-    if parsed.country_code == phonenumbers.country_code_for_region(region):
-        forms.append(phonenumbers.national_significant_number(parsed))
-    return {re.sub("[^0-9]", "", form) for form in forms}
-
-
-@functools.lru_cache(maxsize=100_000)
-def _international_head(head: str, more: int, region: str) -> str:
-    """What the first digits of a number become, or "". Parsing each of a million numbers would take a minute."""
-    number = head + "5" * more
-    lost_its_plus = len(number) > 10 and number[0] not in "+0"
-    for spelling in (number, f"+{number}") if lost_its_plus else (number,):
-        try:
-            parsed = phonenumbers.parse(spelling, region)
-        except phonenumbers.NumberParseException:
-            continue
-        if phonenumbers.is_possible_number_with_reason(parsed) == phonenumbers.ValidationResult.IS_POSSIBLE:
-            return phonenumbers.format_number(parsed, phonenumbers.PhoneNumberFormat.E164)[:-more]
-    return ""
+def mail_addresses(text: str) -> tuple[str, ...]:
+    """In lower case, without the names or remarks around them."""
+    return tuple(re.findall(r'[^\s,;|:<>"@]+@[^\s,;|<>"@]+', text.lower()))
 
 
 def flag(text: str) -> bool:

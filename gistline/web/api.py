@@ -4,27 +4,27 @@ import asyncio
 import hashlib
 import uuid
 from collections.abc import Mapping
+from dataclasses import replace
 from urllib.parse import parse_qsl
 
 from aiohttp import web
-from msgspec.structs import replace
 
+from agents.chunking.audio import probe
 from gistline.results.record import result_in_ledger
+from gistline.sources.addressing import NOBODY, Addressed, to_number
 from gistline.sources.arrival import Arrival
 from gistline.sources.audiosocket.calls import Calls
-from gistline.sources.reception import NOBODY, Reception
+from gistline.sources.reception import Reception
 from gistline.web.budget import UploadBudget, too_much_waiting
 from gistline.web.fields import arrival_of, with_plus
 from gistline.web.guard import RETRY_SOON
 from gistline.web.openapi import Readiness, UploadAnswer, describe
 from gistline.web.upload import read_upload
-from schemas.addresses import mobile_number
 from schemas.errors import BadInputError
-from schemas.voicemail import Voicemail
 from streams.ledger.entries import Admission, Standing, standings
 
 _LONGEST_KEY = 255
-_UNKNOWN_MAILBOX = "the mailbox is not in the directory"
+_UNKNOWN_MAILBOX = "the mailbox is not in the directory, or has no mobile there"
 
 
 class Api:
@@ -52,21 +52,26 @@ class Api:
             self._require_room()  # Other uploads may have taken it while this one arrived.
             digest = await asyncio.to_thread(lambda: hashlib.sha256(upload.data).hexdigest()[:32])
             key = f"key {key}" if key else f"audio {digest} {upload.fields.get('caller', '')}"
-            arrival = arrival_of(upload.fields, source="http", key=key, label=upload.label)
-            voicemail = replace(self._address(arrival, upload.fields), digest=digest)
-            admission = await self._reception.withhold(voicemail)
+            arrival = replace(arrival_of(upload.fields, source="http", key=key, label=upload.label), digest=digest)
+            voicemail, origin = self._address(arrival, upload.fields)
             if voicemail.recipient == NOBODY:
+                await asyncio.to_thread(probe, upload.data, upload.extension)
+                await self._reception.keep(voicemail, arrival, upload.data, upload.extension)
                 raise web.HTTPNotFound(text=_UNKNOWN_MAILBOX)
-            admission = admission or await self._service.intake.accept(voicemail, upload.data, upload.extension)
+            intake = self._service.intake
+            admission = await self._reception.withhold(voicemail)
+            admission = admission or await intake.accept(voicemail, upload.data, upload.extension, origin)
         if admission.refusal:
             raise web.HTTPGone(text=admission.refusal)
-        if admission is Admission.DUPLICATE and (await self._standing(voicemail.id)).voicemail.digest != digest:
-            raise web.HTTPConflict(text="this Idempotency-Key was used for another recording")
         new = admission is Admission.ACCEPTED
+        known = None if new else await intake.known_as(voicemail, origin)
+        if known and known.digest != digest:
+            raise web.HTTPConflict(text="this Idempotency-Key was used for another recording")
+        id_ = known.entry if known else voicemail.id
         return web.json_response(
-            UploadAnswer(voicemail_id=voicemail.id, status="accepted" if new else "duplicate"),
+            UploadAnswer(voicemail_id=id_, status="accepted" if new else "duplicate"),
             status=202 if new else 200,
-            headers={"Location": f"/v1/voicemails/{voicemail.id}"},
+            headers={"Location": f"/v1/voicemails/{id_}"},
         )
 
     async def _result(self, request: web.Request) -> web.Response:
@@ -81,7 +86,7 @@ class Api:
         form = parse_qsl((await request.read()).decode(errors="replace"))
         fields = {**request.query, **dict(form)}
         call_id = uuid.uuid4()
-        voicemail = self._address(arrival_of(fields, source="call", key=str(call_id)), fields)
+        voicemail = self._address(arrival_of(fields, source="call", key=str(call_id)), fields).voicemail
         if await self._reception.withhold(voicemail):
             raise web.HTTPNotFound(
                 text="the subscriber has opted out" if voicemail.recipient != NOBODY else _UNKNOWN_MAILBOX
@@ -112,7 +117,7 @@ class Api:
         if self._service.intake.full:
             raise too_much_waiting()
 
-    def _address(self, arrival: Arrival, fields: Mapping[str, str]) -> Voicemail:
+    def _address(self, arrival: Arrival, fields: Mapping[str, str]) -> Addressed:
         """With a directory, nobody else is texted, and no request can get round a subscriber's choices."""
         settings = self._service.settings
         if settings.intake.directory:
@@ -121,7 +126,7 @@ class Api:
             return self._reception.address(arrival)
         if not fields.get("to"):
             raise BadInputError("give `to`, or set intake.directory so that a mailbox can be looked up")
-        return arrival.envelope(mobile_number(with_plus(fields["to"])), settings.profile)
+        return to_number(arrival, with_plus(fields["to"]), settings.profile)
 
     async def _standing(self, id_: str) -> Standing:
         if standing := (await self._service.ledger.read(standings, [id_])).get(id_):

@@ -1,5 +1,6 @@
 """Lets voicemails into the flow, and sees that each comes out.
 
 `intake` stores a voicemail in the ledger and then publishes it; `live_call` does both while the caller speaks.
+`copies` recognises one that has come by two ways, by its `loudness`.
 `sweeper` submits again whatever has not finished in time.
 """

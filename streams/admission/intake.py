@@ -13,11 +13,15 @@ from schemas.settings import Settings
 from schemas.sms import LATE_AFTER_SECONDS
 from schemas.state import State
 from schemas.voicemail import Voicemail
+from streams.admission.copies import Origin, Sound, known_as, store_unless_copy
 from streams.admission.ledger_probe import LedgerProbe
 from streams.admission.live_call import LiveCall
-from streams.ledger.arrivals import mark_published, store_voicemail, stored_audio, withhold_voicemail
+from streams.admission.loudness import loudness_of
+from streams.ledger.arrivals import mark_published, stored_audio, withhold_voicemail
 from streams.ledger.database import Database, LedgerUnavailableError
 from streams.ledger.entries import PIECE_BYTES, Admission
+from streams.ledger.handovers import Known
+from streams.ledger.unclaimed import Unclaimed
 from streams.runtime.codec import encode
 from streams.runtime.topics import AUDIO
 from streams.runtime.transport import Outlet, Parcel, dead_letter
@@ -38,40 +42,52 @@ class Intake:
         self._published = asyncio.Event()
         self.probe = LedgerProbe(ledger)
 
-    async def accept(self, voicemail: Voicemail, data: bytes, extension: str) -> Admission:
-        """Take a recording. Raises BadInputError if it is not usable audio, and LedgerUnavailableError."""
+    async def accept(
+        self, voicemail: Voicemail, data: bytes, extension: str, origin: Origin | None = None
+    ) -> Admission:
+        """Take a recording. Raises BadInputError if it is not usable audio, and LedgerUnavailableError.
+
+        With an `origin`, a copy of what has come by another way is a duplicate too.
+        """
         duration = await asyncio.to_thread(probe, data, extension)
+        loudness = await asyncio.to_thread(loudness_of, data, extension) if origin else b""
         late = voicemail.accepted_at - voicemail.called_at > LATE_AFTER_SECONDS
         bulk = voicemail.lane == "bulk" or late or duration > LONGEST_SHORT_SECONDS
         voicemail = replace(voicemail, stored=True, lane="bulk" if bulk else "short")
         pieces = audio_pieces(voicemail, data, extension)
-        admission = await self._store(voicemail, pieces, duration)
+        admission = await self._store(voicemail, origin, Sound(pieces, duration, loudness))
         if admission is Admission.ACCEPTED:
             self._publish(voicemail.id, [Parcel(AUDIO, voicemail.lane, voicemail.id, piece) for piece in pieces])
         return admission
 
-    async def accept_or_notify(self, voicemail: Voicemail, data: bytes, extension: str) -> Admission:
+    async def accept_or_notify(
+        self, voicemail: Voicemail, data: bytes, extension: str, origin: Origin | None = None
+    ) -> Admission:
         """For a source that cannot be told to send it again: unusable audio ends in a plain notice."""
         try:
-            return await self.accept(voicemail, data, extension)
+            return await self.accept(voicemail, data, extension, origin)
         except BadInputError as error:
-            return await self.notify(voicemail, str(error))
+            return await self.notify(voicemail, str(error), origin)
 
-    async def notify(self, voicemail: Voicemail, cause: str) -> Admission:
+    async def notify(self, voicemail: Voicemail, cause: str, origin: Origin | None = None) -> Admission:
         """Take a voicemail whose audio cannot be had. Its subscriber gets a plain notice."""
-        admission = await self._store(voicemail, [], 0)
+        admission = await self._store(voicemail, origin, Sound())
         if admission is Admission.ACCEPTED:
             self._publish(voicemail.id, [dead_letter("intake", voicemail.id, voicemail, cause)])
         return admission
 
-    async def withhold(self, voicemail: Voicemail, reason: str) -> Admission:
+    async def withhold(self, voicemail: Voicemail, reason: str, kept: Unclaimed | None = None) -> Admission:
         """Record and count a voicemail that nobody is to be texted about. `reason` is a short code."""
-        return await self._ledger.run(withhold_voicemail, voicemail, reason, self._settings.retention_seconds)
+        return await self._ledger.run(withhold_voicemail, voicemail, reason, self._settings.retention_seconds, kept)
+
+    async def known_as(self, voicemail: Voicemail, origin: Origin) -> Known | None:
+        """The entry of a duplicate, which may have another id."""
+        return await self._ledger.read(known_as, voicemail, origin)
 
     async def answer(self, voicemail: Voicemail, rate: int) -> LiveCall | None:
         """Open a call whose samples will come as they are spoken. None if the ledger knows or refuses it."""
         voicemail = replace(voicemail, lane="live")
-        if await self._store(voicemail, [], 0) is not Admission.ACCEPTED:
+        if await self._store(voicemail, None, Sound()) is not Admission.ACCEPTED:
             return None
         call = LiveCall(voicemail, rate, self._ledger, self._outlet)
         self._spawn(self._follow(call))
@@ -114,12 +130,12 @@ class Intake:
         self._published.clear()
         await self._published.wait()
 
-    async def _store(self, voicemail: Voicemail, pieces: list[bytes], duration: float) -> Admission:
+    async def _store(self, voicemail: Voicemail, origin: Origin | None, sound: Sound) -> Admission:
         retention = self._settings.retention_seconds
         try:
-            return await self._ledger.run(store_voicemail, voicemail, pieces, duration, retention)
+            return await self._ledger.run(store_unless_copy, voicemail, origin, sound, retention)
         except LedgerUnavailableError as error:
-            self.probe.refused(sum(map(len, pieces)), error)
+            self.probe.refused(sum(map(len, sound.pieces)), error)
             raise
 
     async def _mark_published(self, id_: str) -> None:

@@ -5,9 +5,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from agents.sms.agent import SmsAgent
 from schemas.dead_letter import DeadLetter
 from schemas.notification import Labels, Notification
+from schemas.numbers import recipient_number
 from schemas.settings import Settings
 from schemas.sms import Pdus
 from schemas.speech import Speech
@@ -51,7 +54,9 @@ class Delivery:
 
     async def record(self, records: Sequence[Pdus | DeadLetter]) -> None:
         """Safe to repeat. A replay's records are passed over: only its explicit sending may text anyone."""
-        live = [record for record in records if not record.voicemail or record.voicemail.run == LIVE_RUN]
+        live = [
+            _with_one_spelling(record) for record in records if not record.voicemail or record.voicemail.run == LIVE_RUN
+        ]
         for pdus in await self._ledger.insist(self._write, live):
             metrics.transcribed(pdus)
         self._recorded()
@@ -94,6 +99,14 @@ class Delivery:
         speech = Speech(status="failed", duration=duration, error=cause)
         labels = Labels(priority="high" if voicemail.urgent else "medium")
         return self._sms.process(Notification(voicemail=voicemail, speech=speech, gist=Gist(), labels=labels))[0]
+
+
+def _with_one_spelling(record: Pdus | DeadLetter) -> Pdus | DeadLetter:
+    """An outside producer may write the recipient as it is dialled. The cap and opting out know it by one number."""
+    if not (voicemail := record.voicemail) or voicemail.recipient.startswith("+"):
+        return record
+    recipient = recipient_number(voicemail.recipient, voicemail.profile.region)
+    return replace(record, voicemail=replace(voicemail, recipient=recipient))
 
 
 class _Batch:

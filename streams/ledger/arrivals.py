@@ -9,6 +9,7 @@ from schemas.voicemail import Voicemail
 from streams.ledger.database import count, note, upsert
 from streams.ledger.entries import PUBLISH_SECONDS, Admission, Standing, open_entries, standings
 from streams.ledger.tables import audio, voicemails
+from streams.ledger.unclaimed import Unclaimed, keep_unclaimed
 
 
 def store_voicemail(
@@ -27,11 +28,17 @@ def store_voicemail(
 
 
 def withhold_voicemail(
-    connection: sa.Connection, voicemail: Voicemail, reason: str, retention_seconds: float
+    connection: sa.Connection,
+    voicemail: Voicemail,
+    reason: str,
+    retention_seconds: float,
+    kept: Unclaimed | None = None,
 ) -> Admission:
     admission = open_entries(connection, [voicemail], retention_seconds)[voicemail.id]
     if admission is Admission.ACCEPTED:
         _update(connection, voicemail.id, state=State.WITHHELD, reason=reason)
+        if kept:
+            keep_unclaimed(connection, voicemail.id, kept)
         note(connection, [(voicemail.id, "withheld", reason)])
         count(connection, {f"withheld_{reason}": 1})
     return admission

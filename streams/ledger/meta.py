@@ -29,3 +29,10 @@ def write_filler(connection: sa.Connection, size: int) -> None:
     """Write `size` bytes that mean nothing. They are random, as PostgreSQL would compress a pattern."""
     row = {"name": "filler", "value": secrets.token_hex(size // 2)}
     connection.execute(upsert(connection, meta).on_conflict_do_update(index_elements=["name"], set_=row), row)
+
+
+def swap_meta(connection: sa.Connection, name: str, value: str) -> str:
+    """Set it, and return what it was. The first time, that is `value`."""
+    before = read_or_add_meta(connection, name, value)
+    update_meta(connection, name, value)
+    return before

@@ -18,8 +18,12 @@ def _add_callers(connection: sa.Connection) -> None:
     connection.execute(sa.text("ALTER TABLE messages ADD COLUMN caller TEXT NOT NULL DEFAULT ''"))
 
 
+def _add_handovers(connection: sa.Connection) -> None:
+    tables.metadata.create_all(connection, [tables.handovers, tables.unclaimed])
+
+
 # STEPS[n] takes a ledger from version n + 1 to n + 2. Every change to a released table adds one.
-STEPS: list[Callable[[sa.Connection], None]] = [_add_callers]
+STEPS: list[Callable[[sa.Connection], None]] = [_add_callers, _add_handovers]
 _MIGRATION_LOCK = 0x6769_7374
 
 

@@ -63,6 +63,31 @@ audio = Table(
     Column("record", LargeBinary, nullable=False),
 )
 
+# See `streams.ledger.handovers`. The row whose `id` is its `voicemail` made the entry, and the others are copies.
+handovers = Table(
+    "handovers",
+    metadata,
+    Column("id", Text, primary_key=True),  # The id that this way in gives the voicemail.
+    voicemail_column(),
+    Column("source", Text, nullable=False),
+    Column("recipient", Text, nullable=False),
+    Column("called_at", Double, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("loudness", LargeBinary, nullable=False),  # See `streams.admission.loudness`. Empty for a copy.
+    Index("handovers_by_recipient", "recipient", "called_at", "source"),
+)
+
+# See `streams.ledger.unclaimed`.
+unclaimed = Table(
+    "unclaimed",
+    metadata,
+    voicemail_column(primary_key=True),
+    Column("kept_at", Double, nullable=False, index=True),
+    Column("arrival", LargeBinary, nullable=False),
+    Column("extension", Text, nullable=False),
+    Column("audio", LargeBinary, nullable=False),
+)
+
 # The history that `gistline status` tells. No text or numbers.
 events = Table(
     "events",

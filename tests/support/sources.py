@@ -13,7 +13,8 @@ from devtools.ports import free_port
 from gistline.server import open_ways_in
 from gistline.service import open_service
 from gistline.settings import load_settings
-from gistline.sources.reception import Reception, Subscribers
+from gistline.sources.reception import Reception
+from gistline.sources.subscribers import Subscribers
 from streams.ledger import tables
 from streams.ledger.entries import standing_of
 from streams.runtime.codec import decode

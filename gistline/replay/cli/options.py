@@ -3,7 +3,6 @@
 import functools
 import re
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -11,8 +10,8 @@ from typing import Any
 import click
 
 from gistline.terminal.options import Command, json_option
-from schemas.addresses import mailbox_name, mobile_number
-from schemas.errors import BadInputError, SettingsError
+from schemas.addresses import mailbox_name
+from schemas.errors import SettingsError
 from schemas.settings import Settings
 from streams.runtime.topics import STAGES
 
@@ -55,17 +54,17 @@ def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> fro
     return names
 
 
-def _spellings(mailboxes: frozenset[str]) -> frozenset[str]:
+def _spellings(mailboxes: frozenset[str], region: str) -> frozenset[str]:
     """Each as it was typed, as intake spells a mailbox, and as a number to text if it is one."""
-    spellings = {*mailboxes, *map(mailbox_name, mailboxes)}
-    for name in mailboxes:
-        with suppress(BadInputError):
-            spellings.add(mobile_number(name))
-    return frozenset(spellings - {""})
+    from schemas.numbers import spellings
+
+    return frozenset(
+        form for name in mailboxes for form in (name, mailbox_name(name), *spellings(name, region)) if form
+    )
 
 
 def selection_options(command: Command) -> Command:
-    """Add --since, --until, --mailbox and --id, as one `selection` argument."""
+    """Add --since, --until, --mailbox and --id, as one `selection` argument. It goes below `with_settings`."""
 
     @functools.wraps(command)
     def call(
@@ -75,7 +74,8 @@ def selection_options(command: Command) -> Command:
             raise click.BadParameter("it must be earlier than --until.", param_hint="--since")
         from streams.ledger.selection import Selection
 
-        selection = Selection(since=since or 0, until=until, mailboxes=_spellings(mailboxes), ids=ids)
+        region = others["settings"].profile.region
+        selection = Selection(since=since or 0, until=until, mailboxes=_spellings(mailboxes, region), ids=ids)
         return command(selection=selection, **others)
 
     several: dict[str, Any] = {"multiple": True, "callback": _names}

@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from gistline.settings import state_folder
-from gistline.sources.mail.parsing import read_mail
+from gistline.sources.mail.context import mailbox_on_pbx
+from gistline.sources.mail.parsing import read_mail, with_mailbox
 from schemas.errors import SettingsError
 from schemas.settings import Settings
 
@@ -27,7 +28,8 @@ def make_mail_folder(settings: Settings) -> None:
 
 def leave_mail(raw: bytes, settings: Settings) -> None:
     """When this returns, the mail would survive a power cut. Raises BadInputError if it is no voicemail."""
-    read_mail(raw)
+    if mailbox := mailbox_on_pbx(read_mail(raw), settings):  # Here, as the service may not read a file with PINs.
+        raw = with_mailbox(raw, mailbox)
     folder = mail_folder(settings)
     # The default folder depends on who runs the command: made here, it would be one that no service reads.
     if settings.intake.mail_folder or settings.state_dir:

@@ -15,8 +15,8 @@ def delete_waiting_mail(settings: Settings, directory: Directory, mailboxes: set
     total = 0
     for path in mail_folder(settings).glob(f"*{SUFFIX}"):
         with suppress(BadInputError, FileNotFoundError):
-            mail = read_mail(path.read_bytes())
-            if set(map(mailbox_name, directory.mailboxes_for(mail.addresses, mail.arrival.mailbox))) <= mailboxes:
+            arrivals = read_mail(path.read_bytes()).arrival.for_each_mailbox(directory)
+            if {mailbox_name(arrival.mailbox) for arrival in arrivals} <= mailboxes:
                 path.unlink()
                 total += 1
     return total

@@ -38,7 +38,7 @@ _POLICY = policy.default.clone(header_factory=lambda name, value: _AS_TEXT(name,
 class Mail:
     arrival: Arrival
     """Its mailbox is the one that the mail names, if any, and has a context only if the mail gives that too."""
-    addresses: list[str]
+    from_asterisk: bool
     data: bytes
     """Empty if Asterisk was told to attach nothing."""
     filename: str
@@ -47,6 +47,13 @@ class Mail:
 
 def is_mail(data: bytes) -> bool:
     return bool(_HEADERS.match(data[:2_000]))
+
+
+def with_mailbox(raw: bytes, mailbox: str) -> bytes:
+    """The mail with the headers by which Asterisk names a mailbox and its context when it stores messages by IMAP."""
+    number, _, context = mailbox.partition("@")
+    headers = f"X-Asterisk-VM-Extension: {number}\nX-Asterisk-VM-Context: {context}\n".encode()
+    return headers + re.sub(rb"\A(\xef\xbb\xbf)?\s*(From [^\n]*\n)?", b"", raw)
 
 
 def read_mail(raw: bytes) -> Mail:
@@ -59,11 +66,11 @@ def read_mail(raw: bytes) -> Mail:
         message = _parse(raw.removeprefix(b"\xef\xbb\xbf").lstrip())
         recordings = [(_content(part), part) for part in message.walk() if _is_recording(part)]
         data, part = max(recordings, key=lambda pair: len(pair[0]), default=(b"", Message()))
-        arrival, addresses = _arrival(message, data), _addresses(message, "To", "Cc")
-        mail = Mail(arrival, addresses, data, part.get_filename(""), part.get_content_type())
+        from_asterisk = bool(_ASTERISK_ID.search(_header(message, "Message-ID")))
+        mail = Mail(_arrival(message, data), from_asterisk, data, part.get_filename(""), part.get_content_type())
     except (ValueError, LookupError, RecursionError):
         raise BadInputError("the mail is damaged") from None
-    if not (recordings or _ASTERISK_ID.search(_header(message, "Message-ID"))):
+    if not (recordings or from_asterisk):
         raise BadInputError("the mail holds no recording")
     return mail
 
@@ -103,6 +110,7 @@ def _arrival(message: Message, data: bytes) -> Arrival:
         source="mail",
         key=f"{identity or _header(message, 'Date') + caller} {hashlib.sha256(data).hexdigest()}",
         mailbox=_mailbox(message, asterisk[1] if asterisk else ""),
+        addresses=tuple(_addresses(message, "To", "Cc")),
         caller=caller,
         caller_name=_header(message, "X-Asterisk-CallerIDName", "X-Asterisk-VM-Caller-ID-Name"),
         called_at=_date(message),

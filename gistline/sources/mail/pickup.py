@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.25
 _ABANDONED_SECONDS = 3600
+_SPOOL_SECONDS = 15
+"""A mail with no recording waits this long, so that the spool's copy is the one that is texted."""
 _PROBE_SECONDS = 2
 _PROBE_BYTES = 256_000  # A short voicemail's mail.
 
@@ -92,7 +94,8 @@ class MailPickup:
             await reception.service.ledger.run(count, {"refused_unreadable_mail": 1})
         else:
             extension = extension_for(mail.filename, mail.media_type)
-            for mailbox in reception.directory.mailboxes_for(mail.addresses, mail.arrival.mailbox):
-                arrival = replace(mail.arrival, mailbox=mailbox, called_at=mail.arrival.called_at or left_at)
-                await reception.take(arrival, mail.data, extension, backlog=backlog)
+            if not mail.data and reception.service.settings.intake.spool and time.time() - left_at < _SPOOL_SECONDS:
+                return
+            arrival = replace(mail.arrival, called_at=mail.arrival.called_at or left_at)
+            await reception.take(arrival, mail.data, extension, backlog=backlog)
         await asyncio.to_thread(path.unlink)

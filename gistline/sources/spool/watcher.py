@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from gistline.sources.addressing import to_nobody
 from gistline.sources.arrival import Arrival
 from gistline.sources.files import read_file
 from gistline.sources.reception import MOST_IN_SHORT_LANE, Reception
 from gistline.sources.spool.asterisk import NEW_FOLDERS, best_recording, is_details, read_details
 from streams.ledger.database import LedgerUnavailableError
-from streams.ledger.entries import standings
+from streams.ledger.handovers import known_among
 from streams.ledger.meta import read_or_add_meta, update_meta
 
 _LEAST_PAUSE_SECONDS = 0.25
@@ -135,11 +136,14 @@ class Spool:
                 self._note(error)
 
     async def _not_in_ledger(self, messages: list[_SpooledVoicemail]) -> list[_SpooledVoicemail]:
-        """One that came while its mailbox was unknown stays withheld: listing a mailbox does not text its past."""
-        envelopes = self._reception.address, self._reception.unaddressed
-        ids = [{envelope(message.arrival).id for envelope in envelopes} for message in messages]
-        known = await self._ledger.read(standings, set().union(*ids)) if messages else {}
+        """One that came while its mailbox was unknown is left to `Reception.claim`."""
+        ids = [self._ids_of(message.arrival) for message in messages]
+        known = await self._ledger.read(known_among, set().union(*ids)) if messages else {}
         return [message for message, names in zip(messages, ids, strict=True) if names.isdisjoint(known)]
+
+    def _ids_of(self, arrival: Arrival) -> set[str]:
+        either = self._reception.address(arrival), to_nobody(arrival, self._reception.service.settings.profile)
+        return {id_ for voicemail, origin in either for id_ in (voicemail.id, *origin.other_ids)}
 
     def _read_recording(self, message: _SpooledVoicemail) -> tuple[bytes, str] | None:
         """The audio and its extension, or None for now. While Asterisk renumbers, a name may hold another's audio."""

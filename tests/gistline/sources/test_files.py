@@ -67,7 +67,7 @@ def test_a_manifest_from_a_spreadsheet(load, tmp_path):
         "Audio;To;Mailbox;From\na.wav;12025550199.0;;4155550169\na.wav;;1002;\n"
     )
     found = [(one.voicemail.recipient, one.voicemail.caller_number) for one in load(path)]
-    assert found == [("12025550199", "4155550169"), ("+12025550102", None)]
+    assert found == [("+12025550199", "4155550169"), ("+12025550102", None)]
     path.write_text("audio,to\na.wav,1.20256E+10\n")
     with pytest.raises(BadInputError, match="line 2: `to` was rounded"):
         load(path)
@@ -83,9 +83,23 @@ def test_a_manifest_from_a_spreadsheet(load, tmp_path):
         ("Unknown", None, None, False),
         (f'"{"x" * 999}" <4155550169>', "x" * 200, "4155550169", False),
         ('"Anonymous" <4155550169>', None, None, True),
+        ('"Dr Quill" <+266696687>', None, None, True),
+        ("+7378742833", None, None, True),
+        ("1 (737) 874-2833", None, None, True),
+        ('"Dr Quill" <0000000000>', None, None, False),
+        ("+86282452253", None, None, False),
+        ("0", None, "0", False),
         ("sip:anonymous@anonymous.invalid", None, None, True),
     ],
 )
 def test_caller_ids(caller, name, number, withheld):
     voicemail = Arrival(source="test", key="", caller=caller).envelope("+12025550100", Profile())
     assert (voicemail.caller_name, voicemail.caller_number, voicemail.withheld) == (name, number, withheld)
+
+
+@pytest.mark.parametrize("caller", ["anonymous", "Restricted", "sip:anonymous@anonymous.invalid", "+266696687"])
+def test_a_name_given_apart_is_withheld_with_the_number(caller):
+    voicemail = Arrival(source="test", key="", caller=caller, caller_name="Dr Quill").envelope(
+        "+12025550100", Profile()
+    )
+    assert (voicemail.caller_name, voicemail.withheld) == (None, True)

@@ -138,14 +138,17 @@ async def test_what_cannot_be_read_is_reported_and_waits(watching, inbox, monkey
         assert not site.reception.problems.by_source
 
 
-async def test_an_unknown_mailbox_is_counted_once(watching, root, directory_file):
+async def test_an_unknown_mailbox_is_counted_once_and_texted_once_it_is_listed(watching, root, directory_file):
     async with watching() as (_, scan):
         leave_message(root / "tenant/1001/INBOX", FIRST)
-        await scan()
+        assert await scan() == [b""]
     directory_file.write_text("mailbox,mobile\n1001@tenant,+12025550199\n")
     async with watching() as (site, scan):
-        assert await scan() == [b""]
-        assert site.counters()["withheld_unknown_mailbox"] == 1
+        await scan()
+        await site.reception.claim()
+        assert await scan() == [FIRST["wav"]]
+        assert site.entries()[0].voicemail.caller_name == "Helen Ward"
+        assert site.counters()["withheld_unknown_mailbox"] == site.counters()["claimed"] == 1
 
 
 async def test_an_erased_subscribers_messages_are_not_taken_again(watching, inbox):

@@ -4,6 +4,7 @@ import json
 
 import phonenumbers
 import pytest
+import sqlalchemy as sa
 from click.testing import CliRunner
 from msgspec import convert, structs
 from phonenumbers import PhoneNumberFormat
@@ -15,6 +16,7 @@ from gistline.tabular import cells
 from schemas.errors import SettingsError
 from schemas.profile import Profile
 from streams.delivery.stage import Delivery
+from streams.ledger import tables
 from tests.support.needs import ROOT
 from tests.support.samples import voicemail
 from tests.support.smsc import pdus
@@ -127,13 +129,13 @@ def test_every_choice_has_a_column_and_an_empty_cell_takes_the_default(read):
         ("x", "2,+1202555010", "not a whole number"),
         ("x", "2,202-555-0102 x12", "must be one number"),
         ("x", "#REF!,2025550102", "`mailbox` holds a spreadsheet's mark"),
-        ("x", "2,", "`mobile` is missing"),
         ("x", ",2025550102", "`mailbox` is missing"),
         ("x", "1@default,2025550102", "same mailbox"),
         ("opt_out", "2,2025550102,maybe", "`opt_out` must be yes or no"),
         ("quiet_hours", "2,2025550102,10-7", "am and pm"),
         ("quiet_hours", "2,2025550102,22-Jul", "must hold times"),
         ("time_zone", "2,2025550102,EST", "such as America/Chicago"),
+        ("time_zone", "2,9845012345,Asia/Kolkata", "would be a US number"),
         ("categories", "2,2025550102,buisness", "among business"),
         ("max_parts", "2,2025550102,11", "1 to 10"),
     ],
@@ -159,6 +161,34 @@ def test_contexts_keep_tenants_apart(read):
     assert read("mailbox,mobile\n100@acme,2025550102\n").mailboxes_for([], "100") == ["100@acme"]
 
 
+@pytest.mark.parametrize(
+    ("address", "named", "mailbox"),
+    [
+        ("al@b.example", "100", "100"),
+        ("sales@b.example", "100", "100@?"),
+        ("al@b.example", "300", "300@?"),
+        ("bo@b.example", "100", "100@acme"),
+        ("bo@b.example", "100@?", "100@acme"),
+        ("x@b.example", "100@acme", "100@acme"),
+        ("al@home.example", "", "100"),
+        ("77@b.example", "77", "200"),
+        ("desk@b.example", "", "desk@b.example"),
+        ("desk@b.example", "200", "200"),
+    ],
+)
+def test_the_email_column_says_whose_a_mail_is(read, address, named, mailbox):
+    directory = read(
+        "mailbox,mobile,E-mail\n100,2025550101,Al <AL@b.example>; al@home.example|desk@b.example\n"
+        "100@acme,2025550102,bo@b.example\n200,2025550103,77@b.example desk@b.example\n"
+    )
+    assert directory.mailboxes_for([address], named) == [mailbox]
+
+
+def test_a_row_with_no_mobile_is_no_error(read):
+    directory = read("mailbox,mobile\n1,+12025550101\n2,\n")
+    assert (list(directory.subscribers), directory.without_mobile) == (["1"], {"2"})
+
+
 def test_present_profile_of_an_earlier_voicemail(read):
     directory = read("mailbox,mobile,opt_out\n1,+12025550100,yes\n2,+12025550199,no\n")
     assert directory.present_profile(voicemail(mailbox="1")).opt_out
@@ -167,7 +197,7 @@ def test_present_profile_of_an_earlier_voicemail(read):
 
 
 async def test_opting_out_takes_back_that_subscribers_waiting_sms(open_site, directory_file, monkeypatch):
-    monkeypatch.setattr("gistline.sources.reception._RELOAD_SECONDS", 0.02)
+    monkeypatch.setattr("gistline.sources.subscribers.RELOAD_SECONDS", 0.02)
     async with open_site() as site:
         service = site.reception.service
         for number in (1, 2):
@@ -180,7 +210,7 @@ async def test_opting_out_takes_back_that_subscribers_waiting_sms(open_site, dir
 
 
 async def test_an_edit_is_picked_up_and_a_bad_one_is_not(open_site, directory_file, caplog, monkeypatch):
-    monkeypatch.setattr("gistline.sources.reception._RELOAD_SECONDS", 0.02)
+    monkeypatch.setattr("gistline.sources.subscribers.RELOAD_SECONDS", 0.02)
     async with open_site() as site:
         directory_file.write_text("mailbox,mobile\n1001,+12025550111\n")
         await until(lambda: site.reception.directory.find("1002") is None)
@@ -192,3 +222,14 @@ async def test_an_edit_is_picked_up_and_a_bad_one_is_not(open_site, directory_fi
         directory_file.write_text("mailbox,mobile\n1001,+12025550133\n")
         await until(lambda: site.reception.directory.find("1001").number == "+12025550133")
         assert not site.reception.problems.by_source
+
+
+async def test_a_sharp_shrink_is_a_warning_across_a_restart_until_the_file_is_saved_again(open_site, directory_file):
+    async with open_site() as site:
+        await until(lambda: "3" in [row.value for row in site.rows(sa.select(tables.meta))])
+    directory_file.write_text("mailbox,mobile\n1001,+12025550101\n")
+    async with open_site() as site:
+        problems = site.reception.problems.by_source
+        await until(lambda: "from 3 mailboxes to 1" in problems.get("directory", ""))
+        directory_file.touch()
+        await until(lambda: not problems)

@@ -1,0 +1,39 @@
+"""Gives an arrival its recipient: the directory's subscriber, a number that came with it, or nobody."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from gistline.sources.arrival import Arrival
+from gistline.subscribers.directory import Directory
+from schemas.addresses import mailbox_name
+from schemas.numbers import recipient_number, spellings
+from schemas.profile import Profile
+from schemas.voicemail import Voicemail, voicemail_id
+from streams.admission.copies import Origin
+
+NOBODY = "000"
+"""The recipient in the envelope of a voicemail for a mailbox with no subscriber."""
+
+
+class Addressed(NamedTuple):
+    voicemail: Voicemail
+    origin: Origin
+
+
+def to_subscriber(arrival: Arrival, directory: Directory) -> Addressed | None:
+    voicemail = arrival.addressed_by(directory)
+    return Addressed(voicemail, Origin(arrival.source)) if voicemail else None
+
+
+def to_number(arrival: Arrival, number: str, profile: Profile) -> Addressed:
+    """Raises BadInputError if it is no number."""
+    voicemail = arrival.envelope(recipient_number(number, profile.region), profile)
+    ids = frozenset(voicemail_id(arrival.source, one, arrival.key) for one in spellings(number, profile.region))
+    return Addressed(voicemail, Origin(arrival.source, ids))
+
+
+def to_nobody(arrival: Arrival, profile: Profile) -> Addressed:
+    """Its id is not the one that it gets once its mailbox is listed, so it can then be handed over again."""
+    owner = f"unknown {mailbox_name(arrival.mailbox)}"
+    voicemail = replace(arrival, caller="", caller_name="").envelope(NOBODY, profile, owner)
+    return Addressed(voicemail, Origin(arrival.source))

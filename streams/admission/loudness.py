@@ -1,0 +1,76 @@
+"""Tells whether two recordings are the same one, whatever their codec, rate or gain.
+
+Each is reduced to its loudness over time, at one byte for 20 ms, from which no words can be had. Two callers, or one
+caller saying the same again, never keep that in step for a whole message.
+"""
+
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.chunking.audio import SAMPLE_RATE, Samples, decode
+from schemas.errors import BadInputError
+
+STEPS_A_SECOND = 50
+_STEP = SAMPLE_RATE // STEPS_A_SECOND
+_SMOOTHING = np.hanning(7)
+"""About 60 ms wide, so that it does not matter where in a step a recording begins."""
+_QUIETEST_DB, _LEVELS_A_DB = -100, 2.5
+_SILENT_DB = -50
+_SLACK_STEPS = STEPS_A_SECOND
+"""Encoders pad a recording, and a PBX may trim it."""
+_MOST_DIFFERENCE = 0.2
+"""In any half second. GSM, AMR, Opus and MP3 at their lowest rates stay under 0.17, and other speech is over 0.4."""
+_NOISE_ALLOWANCE = 0.5
+"""Added to every level, as a share of the mean, so that what a codec makes of a pause weighs little."""
+
+Levels = NDArray[np.float64]
+
+
+class Meter:
+    """Measures samples at 16 kHz as they come."""
+
+    def __init__(self) -> None:
+        self._rest: Samples = np.zeros(0, np.float32)
+
+    def feed(self, samples: Samples) -> bytes:
+        samples = np.concatenate([self._rest, samples])
+        whole, self._rest = np.split(samples, [len(samples) // _STEP * _STEP])
+        decibels = 10 * np.log10(whole.reshape(-1, _STEP).var(axis=1) + 1e-12)
+        return bytes(np.rint((decibels - _QUIETEST_DB) * _LEVELS_A_DB).clip(0, 255).astype(np.uint8))
+
+
+def loudness_of(data: bytes, extension: str) -> bytes:
+    """As far as the recording decodes."""
+    meter, loudness = Meter(), bytearray()
+    with suppress(BadInputError):
+        for samples in decode(data, extension):
+            loudness += meter.feed(samples)
+    return bytes(loudness)
+
+
+def same_recording(one: bytes, other: bytes) -> bool:
+    if not (one and other) or abs(len(one) - len(other)) > _SLACK_STEPS:
+        return False
+    if max(one + other) < (_SILENT_DB - _QUIETEST_DB) * _LEVELS_A_DB:
+        return True
+    shorter, longer = sorted((_levels(one), _levels(other)), key=len)
+    longer = np.pad(longer, _SLACK_STEPS)
+    start = int(np.correlate(longer, shorter).argmax())
+    return _agree(longer, np.pad(shorter, (start, len(longer) - start - len(shorter))))
+
+
+def _levels(loudness: bytes) -> Levels:
+    """The root of the amplitude, which weighs soft and loud syllables more alike."""
+    power = 10 ** ((np.frombuffer(loudness, np.uint8) / _LEVELS_A_DB + _QUIETEST_DB) / 10)
+    return np.asarray(np.convolve(power, _SMOOTHING) ** 0.25, np.float64)
+
+
+def _agree(one: Levels, other: Levels) -> bool:
+    """They must agree everywhere: two calls from one machine may differ only in a name or a number."""
+    one, other, half_second = one / one.mean(), other / other.mean(), np.ones(STEPS_A_SECOND // 2)
+    difference = np.convolve(np.abs(one - other), half_second)
+    return bool(
+        (difference / np.convolve(np.maximum(one, other) + _NOISE_ALLOWANCE, half_second)).max() < _MOST_DIFFERENCE
+    )
