@@ -4,3 +4,9 @@
 ledger and the sender together, with agents from `engines`; `server` adds the `sources` and `web` for `gistline serve`.
 `settings` reads the configuration. docs/architecture.md shows every folder.
 """
+
+import os
+
+# These libraries report to their makers unless a variable says otherwise when they load. Here it is set before any
+# module of ours can import one, and child processes inherit it.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1", HF_XET_TELEMETRY_ENABLED="0")
