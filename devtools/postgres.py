@@ -1,13 +1,17 @@
-"""A throwaway PostgreSQL server on loopback."""
+"""A throwaway PostgreSQL server on loopback, and a PgBouncer to put before it."""
 
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
+import time
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
+from urllib.parse import urlsplit
 
 import psutil
 import psycopg
@@ -64,3 +68,28 @@ class Postgres:
         program = shutil.which("pg_ctl") or DEBIAN_FOLDERS[0] / "pg_ctl"
         command = [str(program), "-D", str(self._folder / "data"), "--silent", *arguments]
         subprocess.run(command, check=True, user=self._user, cwd=self._folder)
+
+
+@contextmanager
+def pgbouncer(program: str, url: str, pool_mode: str) -> Iterator[str]:
+    """Pool the connections to a database, and give the URL to use in place of its own."""
+    server, port = urlsplit(url), free_port()
+    with tempfile.TemporaryDirectory(prefix="gistline-pgbouncer-") as folder:
+        Path(folder).chmod(0o755)
+        (config := Path(folder, "pgbouncer.ini")).write_text(
+            f"[databases]\n* = host={server.hostname} port={server.port} user={server.username}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = any\npool_mode = {pool_mode}\n"
+        )
+        with subprocess.Popen([program, "--quiet", config], user="postgres" if os.geteuid() == 0 else None) as pooler:
+            try:
+                while pooler.poll() is None and not _listens(port):
+                    time.sleep(0.05)
+                yield f"postgresql://{server.username}@127.0.0.1:{port}{server.path}"
+            finally:
+                pooler.kill()
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

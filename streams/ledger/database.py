@@ -1,4 +1,4 @@
-"""Connects to the ledger and runs transactions on it. All that differs between SQLite and PostgreSQL is here."""
+"""Runs transactions on the ledger, and tells an outage from a mistake."""
 
 import asyncio
 import logging
@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, InternalError, OperationalError
+from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, InternalError, OperationalError
 
-from schemas.errors import GistlineError, SettingsError
+from schemas.errors import GistlineError
 from streams.ledger import tables
+from streams.ledger.drivers import SQLITE, create_engine
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -23,7 +24,6 @@ Connection = sa.Connection
 """An open transaction. Code outside the ledger and the outbox only passes it on to their queries."""
 log = logging.getLogger(__name__)
 
-_SQLITE = "sqlite:///"
 # No record is to blame for these. A read-only PostgreSQL gives InternalError; a damaged SQLite file, DatabaseError.
 _OUTAGES = (OperationalError, InterfaceError, InternalError, DatabaseError)
 
@@ -36,7 +36,7 @@ class Database:
     """Ledger operations are plain functions of a connection; each call here runs one in a transaction."""
 
     def __init__(self, url: str) -> None:
-        self._engine = _create_engine(url)
+        self._engine = create_engine(url)
         # One thread keeps the event loop free, and this process's writers from fighting over SQLite's lock.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="ledger")
 
@@ -85,7 +85,7 @@ class Database:
 
 def is_missing(url: str) -> bool:
     """Whether it names an SQLite file that opening would create."""
-    return url.startswith(_SQLITE) and not Path(url.removeprefix(_SQLITE)).exists()
+    return url.startswith(SQLITE) and not Path(url.removeprefix(SQLITE)).exists()
 
 
 def upsert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
@@ -119,49 +119,3 @@ def _transaction(engine: sa.Engine) -> Iterator[sa.Connection]:
             cause = str(error.orig).partition("\n")[0]
             raise LedgerUnavailableError(f"The ledger {engine.url.database} is unavailable: {cause}") from None
         raise
-
-
-def _create_engine(text: str) -> sa.Engine:
-    try:
-        url = sa.make_url(text.replace("postgres://", "postgresql://", 1))
-    except (ArgumentError, ValueError):
-        url = sa.URL.create("unknown")
-    if url.get_backend_name() == "postgresql":
-        try:
-            return sa.create_engine(
-                url.set(drivername="postgresql+psycopg"),
-                hide_parameters=True,
-                # A frozen worker must not keep its locks, nor a lost server its clients.
-                connect_args={
-                    "connect_timeout": 5,
-                    "tcp_user_timeout": 30_000,
-                    "options": "-c idle_in_transaction_session_timeout=10000",
-                },
-            )
-        except ImportError:
-            raise SettingsError("A PostgreSQL ledger needs the postgres extra: pip install '.[postgres]'") from None
-    if not text.startswith(_SQLITE) or not url.database:
-        raise SettingsError("ledger.url must be postgresql://user:password@host/database or sqlite:///FILE.")
-    path = Path(text.removeprefix(_SQLITE))  # As it stands: a folder's name may hold ? or %.
-    try:
-        if not path.exists():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.touch(mode=0o600)
-    except OSError as error:
-        raise GistlineError(
-            f"Cannot create the ledger {path}: {error.strerror}. See state_dir and ledger.url."
-        ) from None
-    url = sa.URL.create("sqlite", database=str(path))
-    engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": 30, "isolation_level": None})
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    @sa.event.listens_for(engine, "begin")
-    def begin(connection: sa.Connection) -> None:
-        # A transaction that starts by reading could not wait for the write lock later: it would fail at once.
-        connection.exec_driver_sql("BEGIN" if connection.get_execution_options().get("reading") else "BEGIN IMMEDIATE")
-
-    return engine

@@ -14,6 +14,8 @@ from streams.runtime.kafka.connection import connected
 from streams.runtime.topics import TOPICS
 
 HOUR = 3600
+_READ_SECONDS = 30
+_FOR_EVER = {"retention.ms": "-1"}
 _SET_ON_TOPIC = 1  # DescribeConfigs' source for a value that overrides the broker's.
 
 
@@ -46,7 +48,7 @@ async def create_topics(settings: Settings) -> None:
             NewTopic(name, settings.kafka.partitions, copies, topic_configs=config | safety)
             for name, config in retention_configs(settings).items()
         ]
-        topics.append(NewTopic(ledger_topic(settings), 1, copies, topic_configs={"retention.ms": "-1"} | safety))
+        topics.append(NewTopic(ledger_topic(settings), 1, copies, topic_configs=_FOR_EVER | safety))
         existing = set(await admin.list_topics())
         if missing := [topic for topic in topics if topic.name not in existing]:
             for name, code, *detail in (await admin.create_topics(missing)).topic_errors:
@@ -57,7 +59,7 @@ async def create_topics(settings: Settings) -> None:
 
 async def apply_retention(settings: Settings) -> None:
     """Bring existing topics in line with the retention settings, keeping their other overrides."""
-    wanted = retention_configs(settings)
+    wanted = retention_configs(settings) | {ledger_topic(settings): _FOR_EVER}
     async with connected(AIOKafkaAdminClient, settings.kafka) as admin:
         changes = []
         for response in await admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, n) for n in wanted]):
@@ -78,9 +80,14 @@ async def claim_for_ledger(settings: Settings, producer: AIOKafkaProducer, ledge
         AIOKafkaConsumer, settings.kafka, auto_offset_reset="earliest", fetch_max_wait_ms=10
     ) as reader:
         reader.assign([partition])
-        if (await reader.end_offsets([partition]))[partition] == 0:
-            await producer.send_and_wait(partition.topic, ledger_id.encode())
-        owner = (await reader.getone()).value.decode()
+        # An operator may have made the topic: with more partitions, with compaction, which needs a key, or with a
+        # retention that has since emptied it.
+        if await reader.beginning_offsets([partition]) == await reader.end_offsets([partition]):
+            await producer.send_and_wait(partition.topic, ledger_id.encode(), ledger_id.encode(), partition.partition)
+        try:
+            owner = ((await asyncio.wait_for(reader.getone(), _READ_SECONDS)).value or b"").decode(errors="replace")
+        except TimeoutError:
+            raise GistlineError(f"Kafka gave no record of the topic {partition.topic} in {_READ_SECONDS} s.") from None
     if owner != ledger_id:
         raise SettingsError(
             f"These topics belong to ledger {owner}, but this process has ledger {ledger_id}. With separate ledgers, "
