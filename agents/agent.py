@@ -22,6 +22,32 @@ class Stateless(ABC, Generic[RecordT]):
     def process(self, record: RecordT) -> Iterable[Record]: ...
 
 
+class OutputFilter(ABC):
+    """Sees one voicemail's outputs in order before they are published, and may change them or hold them back.
+
+    After a crash, a new filter starts at or before the first output that was held back, not at the voicemail's start.
+    """
+
+    @property
+    @abstractmethod
+    def holding(self) -> bool: ...
+
+    @abstractmethod
+    def push(self, record: Record) -> list[Record]:
+        """Take the next output, which may be a repeat, and give those that may leave now."""
+
+    @abstractmethod
+    def flush(self) -> list[Record]:
+        """Give all that is held back, as nothing more will come."""
+
+
+class Filtered(Stateless[PieceT]):
+    """A stateless agent whose outputs leave through a filter for each voicemail."""
+
+    @abstractmethod
+    def new_filter(self) -> OutputFilter: ...
+
+
 class Session(ABC, Generic[PieceT]):
     """One voicemail's state in one stage. It lives in memory, and redelivery rebuilds it after a crash."""
 

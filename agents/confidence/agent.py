@@ -5,6 +5,7 @@ from collections.abc import Callable
 from agents.agent import Session, Stateful
 from agents.confidence import overlap_merge
 from agents.confidence.calibration import Calibration
+from agents.shared.cards import mask_cards, undecided_from
 from schemas.audio import RATE, End, Heard, Hypothesis, Window
 from schemas.errors import BadInputError
 from schemas.record import Record
@@ -32,7 +33,8 @@ class _Assembler(Session[Hypothesis | End]):
         self._words = self._join(self._words, piece)
         if piece.voicemail.lane != "live":
             return []
-        words = list(map(self._calibration.word, self._words))
+        decided = self._words[: undecided_from([word.text for word in self._words])]
+        words = mask_cards(list(map(self._calibration.word, decided)))
         so_far = Speech(status="ok", duration=piece.window.end / RATE, words=words)
         return [Partial(voicemail=piece.voicemail, speech=so_far)]
 
@@ -42,7 +44,7 @@ class _Assembler(Session[Hypothesis | End]):
         return Speech(
             status="ok" if self._words or end.speech >= _LEAST_SPEECH_SECONDS else "no_speech",
             duration=end.duration,
-            words=list(map(self._calibration.word, self._words)),
+            words=mask_cards(list(map(self._calibration.word, self._words))),
             cut_short=end.cut_short,
         )
 

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from agents.agent import Agent, Stateful, Stateless
+from agents.agent import Agent, Filtered, Stateful, Stateless
 from schemas.audio import End, Features
 from schemas.errors import BadInputError
 from schemas.record import Piece, Record
@@ -19,6 +19,7 @@ from schemas.voicemail import Lane, Voicemail
 from streams.runtime import metrics
 from streams.runtime.codec import decode
 from streams.runtime.crash_guard import CrashGuard
+from streams.runtime.filters import Filters, Outputs
 from streams.runtime.pool import Pool
 from streams.runtime.sessions import HeldSession, SessionRun, Sessions
 from streams.runtime.topics import AUDIO, Stage
@@ -68,23 +69,26 @@ class _LaneRun:
         self._tasks = asyncio.TaskGroup()
         self._jobs: asyncio.Queue[_Job | None] = asyncio.Queue()
         self._slots = asyncio.Semaphore(JOBS_PER_THREAD * self._pool.threads)
-        self._sessions = None
-        if isinstance(self._agent, Stateful):
-            patience = self._timeout * (1 if AUDIO in self._stage.inputs else PATIENCE_AFTER_CHUNKING)
-            self._sessions = Sessions(self._agent, patience, self._timeout)
+        agent, patience = self._agent, self._timeout * (1 if AUDIO in self._stage.inputs else PATIENCE_AFTER_CHUNKING)
+        self._sessions = Sessions(agent, patience, self._timeout) if isinstance(agent, Stateful) else None
+        self._filters = (
+            Filters(self._stage, agent.new_filter, self._light, patience) if isinstance(agent, Filtered) else None
+        )
 
     async def run(self) -> None:
         async with self._tasks:
             self._tasks.create_task(self._send_in_order())
-            timer = self._tasks.create_task(self._expire_sessions())
+            timer = self._tasks.create_task(self._close_filters() if self._filters else self._expire_sessions())
             while await self._slots.acquire() and (messages := await self._inbox.take()):
-                job = self._start(messages[0])
-                if self._inbox.lane == "live" and not self._sessions:
-                    self._send_beside_other_calls(messages[0].key, job)
-                else:
-                    self._jobs.put_nowait(job)
+                self._queue(messages[0].key, self._start(messages[0]))
             timer.cancel()
             self._jobs.put_nowait(None)
+
+    def _queue(self, key: str, job: _Job) -> None:
+        if self._inbox.lane == "live" and not self._sessions:
+            self._send_beside_other_calls(key, job)
+        else:
+            self._jobs.put_nowait(job)
 
     def _start(self, message: RawRecord) -> _Job:
         metrics.consumed(self._stage.name, message)
@@ -93,10 +97,23 @@ class _LaneRun:
         except BadInputError as error:
             return _Job(self._tasks.create_task(self._give_up(message, None, error)), [message.handle])
         if isinstance(self._agent, Stateless):
-            return _Job(self._tasks.create_task(self._process(self._agent, message, record)), [message.handle])
+            processing = self._tasks.create_task(self._process(self._agent, message, record))
+            if self._filters:
+                return self._filtered(self._filters.apply(record, message.handle, processing))
+            return _Job(processing, [message.handle])
         assert self._sessions
         run, handles = self._sessions.admit(record, message.handle)
         return _Job(self._tasks.create_task(self._feed(run, message, record)) if run else None, handles)
+
+    def _filtered(self, outputs: Awaitable[Outputs]) -> _Job:
+        """A job that learns which messages it acks only when its outputs are known."""
+        handles: list[AckHandle] = []
+
+        async def parcels() -> list[Parcel]:
+            passed, handles[:] = await outputs
+            return passed
+
+        return _Job(self._tasks.create_task(parcels()), handles)
 
     async def _process(self, agent: Stateless[Record], message: RawRecord, record: Record) -> list[Parcel]:
         tries, pool, lane = 0, self._pool_for(record), record.voicemail.lane
@@ -184,6 +201,13 @@ class _LaneRun:
         await asyncio.gather(*sends, *([earlier] if earlier else []))
         for handle in handles:
             handle.ack()
+
+    async def _close_filters(self) -> None:
+        while self._filters:
+            await asyncio.sleep(min(1, self._timeout / 4))
+            for id_, run in self._filters.overdue():
+                await self._slots.acquire()
+                self._queue(id_, self._filtered(self._filters.close((id_, run))))
 
     async def _expire_sessions(self) -> None:
         while self._sessions:

@@ -77,6 +77,11 @@ def heard(text, start=0.0, each=0.4, **evidence):
     return [Heard(word, start + at * each, start + (at + 1) * each, evidence) for at, word in enumerate(text.split())]
 
 
+def in_words(digits):
+    names = "zero one two three four five six seven eight nine".split()
+    return " ".join(names[int(digit)] for digit in digits if digit.isdigit())
+
+
 def text_of(words):
     return " ".join(word.text for word in words)
 

@@ -5,10 +5,11 @@ the words from the first that changed, and its `context_start` is the sample fro
 """
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
-from agents.agent import Session, Stateful
+from agents.agent import OutputFilter, Session, Stateful
 from agents.decoding.hybrid.phones import PHONES
 from agents.decoding.hybrid.recogniser import EVIDENCE, Recogniser, Spoken
 from agents.decoding.hybrid.search import Ending
@@ -24,8 +25,9 @@ _UNSETTLED = 12
 
 
 class _Decoder(Session[Features | End]):
-    def __init__(self, recogniser: Recogniser) -> None:
+    def __init__(self, recogniser: Recogniser, output: OutputFilter) -> None:
         self._recogniser = recogniser
+        self._output = output
         self._search = recogniser.begin()
         self._posteriors = np.zeros((0, len(PHONES)), np.float32)
         self._samples = np.zeros(0, np.int64)
@@ -33,8 +35,9 @@ class _Decoder(Session[Features | End]):
         self._path: list[Ending] = []
 
     def feed(self, piece: Features | End) -> list[Record]:
-        if isinstance(piece, End):
-            return [piece]
+        return self._output.push(piece if isinstance(piece, End) else self._decode(piece))
+
+    def _decode(self, piece: Features) -> Hypothesis:
         settled = self._search.frames
         self._hear(piece)
         scores = self._recogniser.acoustics.log_likelihoods(self._posteriors[settled:])
@@ -46,15 +49,13 @@ class _Decoder(Session[Features | End]):
         self._path, start = path, path[same - 1].end if same else 0
         words = list(map(self._heard, self._recogniser.spoken(path[same:], self._posteriors, start)))
         changed_from = int(self._samples[start]) if start < len(self._samples) else piece.window.start
-        return [
-            Hypothesis(
-                voicemail=piece.voicemail,
-                index=piece.index,
-                window=piece.window,
-                context_start=changed_from,
-                words=words,
-            )
-        ]
+        return Hypothesis(
+            voicemail=piece.voicemail,
+            index=piece.index,
+            window=piece.window,
+            context_start=changed_from,
+            words=words,
+        )
 
     def _hear(self, window: Features) -> None:
         context, streams = context_frames(window), {name: unpack(array) for name, array in window.arrays.items()}
@@ -72,8 +73,9 @@ class _Decoder(Session[Features | End]):
 
 
 class HybridDecodingAgent(Stateful[Features | End]):
-    def __init__(self, recogniser: Recogniser) -> None:
+    def __init__(self, recogniser: Recogniser, new_filter: Callable[[], OutputFilter]) -> None:
         self._recogniser = recogniser
+        self._new_filter = new_filter
 
     def open(self, voicemail: Voicemail) -> Session[Features | End]:
-        return _Decoder(self._recogniser)
+        return _Decoder(self._recogniser, self._new_filter())

@@ -44,10 +44,13 @@ def features(settings: Settings) -> Agent:
 
 def decoding(settings: Settings) -> Agent:
     folder = _folder(settings)
+    from agents.confidence.revision import revise
+    from agents.decoding.card_filter import CardFilter
     from agents.decoding.hybrid.agent import HybridDecodingAgent
-    from gistline.engines.hybrid.model_folder import load_recogniser
+    from gistline.engines.hybrid.model_folder import describe, load_recogniser
 
-    return HybridDecodingAgent(load_recogniser(folder))
+    join = partial(revise, describe(folder).calibration)
+    return HybridDecodingAgent(load_recogniser(folder), lambda: CardFilter(join))
 
 
 def confidence(settings: Settings) -> Agent:

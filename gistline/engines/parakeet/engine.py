@@ -73,7 +73,9 @@ def features(settings: Settings) -> Agent:
 
 
 def decoding(settings: Settings) -> Agent:
+    from agents.confidence.overlap_merge import join
     from agents.decoding.agent import DecodingAgent
+    from agents.decoding.card_filter import CardFilter
     from agents.decoding.parakeet.ctc import Ctc
     from agents.decoding.parakeet.pieces import Pieces
     from agents.decoding.parakeet.recogniser import Parakeet
@@ -85,7 +87,7 @@ def decoding(settings: Settings) -> Agent:
     graphs = [ctc / "encoder.onnx", *(tdt / f"{name}.onnx" for name in ("encoder", "predictor", "joint"))]
     ctc_encoder, encoder, predictor, joint = in_order(load_network, graphs, thread_count(settings))
     transducer = Transducer(encoder, predictor, joint, tdt_pieces)
-    return DecodingAgent(Parakeet(transducer, Ctc(ctc_encoder, ctc_pieces)))
+    return DecodingAgent(Parakeet(transducer, Ctc(ctc_encoder, ctc_pieces)), lambda: CardFilter(join))
 
 
 def confidence(settings: Settings) -> Agent:

@@ -2,6 +2,7 @@
 
 import time
 
+from agents.shared.cards import mask_cards
 from gistline.engines.text import stages
 from schemas.errors import BadInputError
 from schemas.settings import Settings
@@ -27,7 +28,7 @@ class TextFlow:
         """Written words are taken as sure."""
         if len(text) > MAX_CHARACTERS:
             raise BadInputError(f"the text is over the limit of {MAX_CHARACTERS:,} characters")
-        words = [Word(word, 0, 0, 1) for word in text.encode(errors="replace").decode().split()]
+        words = mask_cards([Word(word, 0, 0, 1) for word in text.encode(errors="replace").decode().split()])
         return self.of_speech(Speech(status="ok" if words else "no_speech", duration=0, words=words), label)
 
     def of_speech(self, speech: Speech, label: str = "") -> Pdus:
