@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from gistline.cli import cli
 from gistline.replay.cli.options import parse_time, selection_options
 from gistline.replay.cli.wording import local_time, word_diff
+from gistline.terminal.options import with_settings
 from tests.support.samples import voicemail
 
 NOW = datetime(2027, 1, 4, 8, tzinfo=UTC).timestamp()  # 03:00 in New York.
@@ -66,9 +67,9 @@ def test_wrong_calls(arguments, message):
     assert (result.exit_code, message in result.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("typed", ["Desk@Default", "other, desk", "+1 (202) 555-0100", "12025550100"])
+@pytest.mark.parametrize("typed", ["Desk@Default", "other, desk", "+1 (202) 555-0100", "12025550100", "202-555-0100"])
 def test_mailboxes_as_people_type_them(typed):
-    command = click.command()(selection_options(lambda selection: selection))
+    command = click.command()(with_settings()(selection_options(lambda selection, settings: selection)))
     selection = command.main(["--mailbox", typed], standalone_mode=False)
     assert selection.holds(voicemail(mailbox="desk", recipient="+12025550100"))
     assert not selection.holds(voicemail(mailbox="", recipient="+12025550101"))
