@@ -119,7 +119,11 @@ class _Parts:
 
     async def start(self, stages: Collection[str], lasting: bool) -> Service:
         settings, ledger, progress = self._settings, self._ledger, asyncio.Event()
-        sender = Sender(ledger, settings.delivery, lambda *_: progress.set()) if "delivery" in stages else None
+        sender = (
+            Sender(ledger, settings.delivery, lambda *_: progress.set(), settings.profile.region)
+            if "delivery" in stages
+            else None
+        )
         if sender and lasting and (warning := source_warning(settings)):
             log.warning("%s", warning)
         kafka = await self._connect(lasting and sender is not None) if settings.kafka.brokers else None

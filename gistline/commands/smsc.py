@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import sys
+import threading
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
@@ -13,9 +14,11 @@ import msgspec
 
 from gistline.simulator.behaviour import Dialect, Faults, IdStyle
 from gistline.terminal.options import json_option, print_json
+from schemas.errors import BadInputError
 from schemas.settings.delivery import Alphabet
 
 if TYPE_CHECKING:
+    import asyncio
     import ssl
 
     from gistline.simulator.handsets import Received
@@ -88,6 +91,7 @@ def _tls(certificate: Path) -> "ssl.SSLContext":
 @click.option("--off", multiple=True, metavar="NUMBER[=SECONDS]", callback=_handsets, help="A handset that is off.")
 @click.option("--refuse", multiple=True, metavar="[NUMBER=]STATUS", callback=_refusals, help="Refuse a number, or all.")
 @click.option("--fault", "faults", multiple=True, metavar="NAME=CHANCE", help=f"May be repeated: {_FAULT_NAMES}.")
+@click.option("--replies", is_flag=True, help="Read handsets' replies from standard input: NUMBER TEXT.")
 @click.option("--seed", default=0, help="Decides which submissions meet a fault.")
 @json_option
 def command(
@@ -103,10 +107,14 @@ def command(
     off: dict[str, float],
     refuse: dict[str, int],
     faults: tuple[str, ...],
+    replies: bool,
     seed: int,
     as_json: bool,
 ) -> None:
-    """Run an SMSC simulator, and show what its handsets get."""
+    """Run an SMSC simulator, and show what its handsets get.
+
+    With --replies, a line such as `+12025550100 STOP` on standard input is an SMS from that handset.
+    """
     import asyncio
 
     from gistline.simulator.server import Simulator
@@ -125,10 +133,10 @@ def command(
     simulator.refusals = refuse
     for number, seconds in off.items():
         simulator.switch_off(number, seconds)
-    asyncio.run(_serve(simulator))
+    asyncio.run(_serve(simulator, replies))
 
 
-async def _serve(simulator: "Simulator") -> None:
+async def _serve(simulator: "Simulator", replies: bool) -> None:
     import asyncio
 
     stopping = asyncio.Event()
@@ -136,8 +144,25 @@ async def _serve(simulator: "Simulator") -> None:
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     async with simulator:
         click.echo(f"SMSC simulator at {simulator.address} (no real SMS is sent)", err=True)
+        if replies:
+            threading.Thread(target=_read_replies, args=(simulator, asyncio.get_running_loop()), daemon=True).start()
         await stopping.wait()
     click.echo("Stopped. " + ", ".join(f"{name}: {total}" for name, total in simulator.counts.items()), err=True)
+
+
+def _read_replies(simulator: "Simulator", loop: "asyncio.AbstractEventLoop") -> None:
+    def send(line: str) -> None:
+        try:
+            if not (match := re.fullmatch(r"(\+?[0-9]{3,15}):?\s+(.+)", line)):
+                raise BadInputError("Write a number and its reply, such as +12025550100 STOP.")
+            simulator.reply(match[1], match[2])
+        except BadInputError as error:
+            click.echo(error, err=True)
+
+    # A file of its own: at exit, Python waits for the lock on sys.stdin, which a blocked read holds.
+    with os.fdopen(os.dup(sys.stdin.fileno()), encoding="utf-8-sig", errors="replace") as lines:
+        for line in filter(None, map(str.strip, lines)):
+            loop.call_soon_threadsafe(send, line)
 
 
 def _show(as_json: bool, received: "Received") -> None:

@@ -23,11 +23,14 @@ from gistline.simulator.centre import Centre
 from gistline.simulator.checks import Fragment, read_submission
 from gistline.simulator.handsets import Handsets, Received
 from gistline.simulator.session import Client, Session
-from schemas.errors import GistlineError, SettingsError
-from streams.delivery.smpp.pdu import Bind, Pdu, ShortMessage, string
+from schemas.errors import BadInputError, GistlineError, SettingsError
+from streams.delivery.smpp import text
+from streams.delivery.smpp.pdu import Address, Bind, Pdu, ShortMessage, string
 from streams.delivery.smpp.status import ProtocolError, Status
 
 _RETRY_SECONDS = 0.25
+_LONGEST_REPLY = 160
+_MOST_HANDSETS = 100_000
 _FAULTS = ("throttle", "queue_full", "silence", "lost_response", "drop", "undeliverable", "delay")
 
 
@@ -58,7 +61,7 @@ class Simulator:
         self.received: deque[Received] = deque(maxlen=keep)
         """The last `keep` messages that handsets showed."""
         self.counts: Counter[str] = Counter()
-        """`binds`, `submitted` (valid parts), `taken`, `refused`, and each fault."""
+        """`binds`, `submitted` (valid parts), `taken`, `refused`, `replies`, and each fault."""
         self._accounts, self._dialect, self._tls = dict(accounts or {}), dialect or Dialect(), tls
         self._record_path, self._on_received, self._on_taken = record, on_received, on_taken
         self._record: BinaryIO | None = None
@@ -66,6 +69,8 @@ class Simulator:
         self._handsets = Handsets(self._show)
         self._centre = Centre(self._dialect, self._handsets, self._owe_receipt)
         self._clients: dict[str, Client] = {}
+        self._last_texted: dict[str, tuple[str, str]] = {}
+        """By a handset's digits: an account, and the sender that it showed."""
         self._sessions: set[Session] = set()
         self._server: asyncio.Server | None = None
         self._exit = contextlib.ExitStack()
@@ -127,6 +132,21 @@ class Simulator:
         self._centre.switch_off(number, 0)
         self._centre.retry()
 
+    def reply(self, number: str, words: str) -> None:
+        """Send an SMS from a handset, to the sender and account that last texted it. It waits for a bind."""
+        account, to = self._last_texted.get(number.removeprefix("+")) or (next(iter(self._clients), None), "")
+        if account is None:
+            raise BadInputError("No client has bound yet, so a reply has nowhere to go.")
+        alphabet = self._dialect.alphabet
+        coding, data = text.encode(words, text.encoding_for(words, alphabet), b"", alphabet)
+        if len(data) > _LONGEST_REPLY:
+            raise BadInputError("A reply must fit one SMS.")
+        self.counts["replies"] += 1
+        client = self._clients[account]
+        source, destination = Address.parse(number), Address.parse(to)
+        client.receipts.append(ShortMessage(source=source, destination=destination, data_coding=coding, data=data))
+        client.send_receipts()
+
     async def _keep_trying(self) -> None:
         while True:
             await asyncio.sleep(_RETRY_SECONDS)
@@ -161,6 +181,9 @@ class Simulator:
         if fault == "silence":
             return
         self.counts["taken"] += 1
+        self._last_texted[fragment.to.removeprefix("+")] = client.name, fragment.source
+        if len(self._last_texted) > _MOST_HANDSETS:
+            self._last_texted.clear()
         if self._on_taken:
             self._on_taken(fragment)
         message_id = self._centre.take(client.name, message, fragment, deliverable=fault != "undeliverable")

@@ -32,7 +32,7 @@ _BINDS = (Command.BIND_RECEIVER, Command.BIND_TRANSMITTER, Command.BIND_TRANSCEI
 
 
 class Client:
-    """An account. Its receipts go to its binds in turn, and are kept until one acknowledges them."""
+    """An account. Receipts and replies go to its binds in turn, and are kept until one acknowledges them."""
 
     def __init__(self, name: str) -> None:
         self.name = name

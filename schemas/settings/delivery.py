@@ -27,6 +27,13 @@ class DeliverySettings(Section, frozen=True):
     account_error_codes: Annotated[
         str, Meta(description="A provider's own codes that are about the account: they hold SMS and raise the alarm.")
     ] = ""
+    opt_out_codes: Annotated[
+        str, Meta(description="A provider's own codes for a recipient who has unsubscribed. They count as STOP.")
+    ] = ""
+    help_text: Annotated[str, Meta(min_length=1, max_length=600, description="The answer to a reply of HELP.")] = (
+        "These texts are your voicemail. Reply MORE for the whole of the last one, STOP to end them, START to resume."
+    )
+    more_parts: Annotated[int, Meta(ge=1, le=40, description="The most SMS parts in the answer to MORE.")] = 10
     ca_file: Annotated[str, Meta(description="CA certificates to trust. Empty: the system's.")] = ""
     cert_file: Annotated[str, Meta(description="A client certificate and its key, in one PEM file.")] = ""
     source: Annotated[

@@ -48,7 +48,7 @@ class Link:
             return
         was_blamed = self.health.blame(now)
         match answer.verdict:
-            case Verdict.ACCEPTED | Verdict.SENT:
+            case verdict if verdict.is_taken:
                 self.pace.taken()
                 self.health.taken(recipient)
             case Verdict.THROTTLED:

@@ -1,7 +1,7 @@
 """Moves parts from the outbox to an SMSC or gateway. Any number of senders may share a ledger.
 
 A sender leases only what it writes at once, so all that dies with it is its window. Whatever it hears is recorded in
-its next transaction, and a receipt is acknowledged only after that.
+its next transaction, and a receipt or a reply is acknowledged only after that.
 """
 
 import asyncio
@@ -10,38 +10,56 @@ import functools
 import logging
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
+from msgspec.structs import replace
+
+from schemas.numbers import recipient_number
+from schemas.profile import Profile
 from schemas.settings.delivery import DeliverySettings
 from schemas.state import State
-from streams.delivery.outbox.exchange import TimedAnswer, Turn, exchange
+from streams.delivery.outbox.exchange import Result, TimedAnswer, Turn, exchange
+from streams.delivery.outbox.keywords import take_replies
 from streams.delivery.outbox.leasing import Submission
 from streams.delivery.outbox.message import LEASE_SECONDS, Answer, Verdict
 from streams.delivery.router import Link, in_order
 from streams.delivery.routes.base import back_off
 from streams.delivery.routes.table import make_routes
 from streams.delivery.smpp.receipts import Receipt
+from streams.delivery.smpp.replies import Reply
 from streams.delivery.smpp.status import Status
 from streams.ledger.database import Database, LedgerUnavailableError
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
 _RENEW_SECONDS = LEASE_SECONDS / 4
 _LISTEN_SECONDS = 5  # After a bind, the time that an SMSC gets to hand over the receipts that it kept.
 _MOST_RECEIPTS = 5000
+_REPLIES_A_TURN = 50
 
 
 class Sender:
     def __init__(
-        self, database: Database, settings: DeliverySettings, on_settled: Callable[[str, State], None] | None = None
+        self,
+        database: Database,
+        settings: DeliverySettings,
+        on_settled: Callable[[str, State], None] | None = None,
+        region: str = Profile().region,
     ) -> None:
-        """`on_settled` gets the id and new state of each voicemail that this sender brings to an outcome."""
+        """`on_settled` gets the id and new state of each voicemail that this sender brings to an outcome.
+
+        `region` is where a reply comes from if the SMSC gives its number in national form.
+        """
+        self._region = region
         self._database, self._settings, self._on_settled = database, settings, on_settled
         routes = make_routes(settings, self.wake, self._hear_receipt)
         self._links = {route.name: Link(route, settings) for route in routes}
         self._in_flight: set[Submission] = set()
         self._answers: list[TimedAnswer] = []
         self._receipts: list[tuple[Receipt, Callable[[Status], None]]] = []
+        self._replies: list[tuple[Reply, Callable[[Status], None]]] = []
         self._renewed_at = 0.0
         self._woken = asyncio.Event()
         self._stop_by: float | None = None
@@ -102,28 +120,33 @@ class Sender:
         self._woken.clear()
         now = time.monotonic()
         links = in_order(list(self._links.values()), now) if self._stop_by is None else []
-        turn = self._prepare(links, now)
+        turn, replies = self._prepare(links, now), self._replies[:_REPLIES_A_TURN]
         result = await self._database.run(exchange, turn, self._settings)
+        self._act_on(turn, result, now)
+        if replies:  # After the turn, so that the ledger knows of the SMS that they reply to.
+            await self._database.run(take_replies, [reply for reply, _ in replies], self._settings)
+            _acknowledge(self._replies, len(replies))
+        elif not result.more and not self._drained():
+            paced = links[0].delay(now) if links else 0
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(now + min(paced or _POLL_SECONDS, _POLL_SECONDS) - time.monotonic()):
+                    await self._woken.wait()
 
+    def _act_on(self, turn: Turn, result: Result, now: float) -> None:
         for submission in result.leased:
             self._in_flight.add(submission)
             link = self._links[submission.route]
             link.spend(len(submission.parts), now)
             link.route.submit(submission, functools.partial(self._hear, submission))
+        for submission in result.polls:
+            self._links[submission.route].route.poll(submission)
         if turn.renew or len(self._in_flight) <= len(result.leased):
             self._renewed_at = now
-        for _, answer in self._receipts[: len(turn.receipts)]:
-            answer(Status.OK)
-        del self._answers[: len(turn.answers)], self._receipts[: len(turn.receipts)]
+        _acknowledge(self._receipts, len(turn.receipts))
+        del self._answers[: len(turn.answers)]
         if self._on_settled:
             for voicemail_id, state in result.settled:
                 self._on_settled(voicemail_id, state)
-
-        if not result.more and not self._drained():
-            paced = links[0].delay(now) if links else 0
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(now + min(paced or _POLL_SECONDS, _POLL_SECONDS) - time.monotonic()):
-                    await self._woken.wait()
 
     def _prepare(self, links: list[Link], now: float) -> Turn:
         in_flight = sum(len(submission.parts) for submission in self._in_flight)
@@ -134,6 +157,7 @@ class Sender:
             receipts=[receipt for receipt, _ in self._receipts],
             renew=list(self._in_flight) if now - self._renewed_at > _RENEW_SECONDS else [],
             offers=[link.offer(now, in_flight) for link in links],
+            polled=frozenset(name for name, link in self._links.items() if link.route.polls),
             listening=bool(up_since and now - up_since >= listen),
         )
 
@@ -145,9 +169,18 @@ class Sender:
             log.warning("The SMS for voicemail %s was refused: %s", submission.message.voicemail, answer.error)
         self.wake()
 
-    def _hear_receipt(self, receipt: Receipt, answer: Callable[[Status], None]) -> None:
-        if len(self._receipts) >= _MOST_RECEIPTS:
+    def _hear_receipt(self, heard: Receipt | Reply, answer: Callable[[Status], None]) -> None:
+        if len(self._receipts) + len(self._replies) >= _MOST_RECEIPTS:
             answer(Status.TEMPORARY_ERROR)
+        elif isinstance(heard, Receipt):
+            self._receipts.append((heard, answer))
         else:
-            self._receipts.append((receipt, answer))
-            self.wake()
+            self._replies.append((replace(heard, sender=recipient_number(heard.sender, self._region)), answer))
+        self.wake()
+
+
+def _acknowledge(heard: list[tuple[T, Callable[[Status], None]]], total: int) -> None:
+    """Answer the first so many, which the ledger now has, and forget them."""
+    for _, answer in heard[:total]:
+        answer(Status.OK)
+    del heard[:total]

@@ -1,6 +1,5 @@
 """Forgets a subscriber, keeping only keyed hashes, so that what is still in Kafka or in a spool texts nobody."""
 
-import hmac
 import sqlite3
 import time
 from collections.abc import Collection
@@ -10,20 +9,22 @@ import sqlalchemy as sa
 
 from schemas.voicemail import Voicemail
 from streams.ledger.database import LedgerUnavailableError, count, upsert
-from streams.ledger.meta import read_meta
+from streams.ledger.meta import keyed_hash, read_meta
 from streams.ledger.migrations import open_ledger
-from streams.ledger.outbox_tables import lock_outbox
+from streams.ledger.outbox_tables import lock_outbox, replies
 from streams.ledger.tables import erased, voicemails
 
 
 def erase(connection: sa.Connection, *recipients: str, mailbox: str = "") -> int:
-    """Delete the voicemails for these numbers or this mailbox, with their audio, text and SMS. Return how many."""
+    """Delete the voicemails for these numbers or this mailbox, with audio, text, SMS and replies. Return how many."""
     lock_outbox(connection)
     secret, now = read_meta(connection, "secret"), time.time()
     spellings = [spelling for recipient in recipients for spelling in (recipient, recipient.lstrip("+"))]
     theirs = voicemails.c.recipient.in_(spellings) | voicemails.c.mailbox.in_([mailbox] if mailbox else [])
+    their_numbers = sa.select(voicemails.c.recipient).where(theirs)
+    connection.execute(sa.delete(replies).where(replies.c.sender.in_(spellings) | replies.c.sender.in_(their_numbers)))
     ids = connection.execute(sa.delete(voicemails).where(theirs).returning(voicemails.c.id)).scalars().all()
-    hashes = {_hash(secret, name) for name in (*_owners(mailbox, *recipients), *ids)}
+    hashes = {keyed_hash(secret, name) for name in (*_owners(mailbox, *recipients), *ids)}
     insert = upsert(connection, erased).on_conflict_do_update(index_elements=["hash"], set_={"at": now})
     connection.execute(insert, [{"hash": hash_, "at": now} for hash_ in sorted(hashes)])
     count(connection, {"erased": len(ids)})
@@ -36,7 +37,7 @@ def erased_among(connection: sa.Connection, candidates: Collection[Voicemail]) -
         return set()
     secret = read_meta(connection, "secret")
     hashes = {
-        name: _hash(secret, name) for one in candidates for name in (one.id, *_owners(one.mailbox, one.recipient))
+        name: keyed_hash(secret, name) for one in candidates for name in (one.id, *_owners(one.mailbox, one.recipient))
     }
     found = connection.execute(sa.select(erased.c.hash, erased.c.at).where(erased.c.hash.in_(hashes.values())))
     erased_at = {row.hash: row.at for row in found}
@@ -50,7 +51,7 @@ def erased_among(connection: sa.Connection, candidates: Collection[Voicemail]) -
 
 def was_erased(connection: sa.Connection, key: str, voicemail: Voicemail | None) -> bool:
     """For a record on a topic, which may be too broken to have an envelope."""
-    by_key = sa.select(erased.c.at).where(erased.c.hash == _hash(read_meta(connection, "secret"), key))
+    by_key = sa.select(erased.c.at).where(erased.c.hash == keyed_hash(read_meta(connection, "secret"), key))
     return bool(connection.execute(by_key).first() or (voicemail and erased_among(connection, [voicemail])))
 
 
@@ -59,10 +60,6 @@ _ANY_ERASED = sa.select(erased.c.hash).limit(1)
 
 def _owners(mailbox: str, *recipients: str) -> list[str]:
     return [*recipients, f"mailbox {mailbox}"] if mailbox else [*recipients]
-
-
-def _hash(secret: str, name: str) -> str:
-    return hmac.digest(secret.encode(), name.lstrip("+").encode(), "sha256").hex()
 
 
 def erase_in_ledger(url: str, numbers: set[str], mailbox: str) -> int:

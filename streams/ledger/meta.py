@@ -4,6 +4,7 @@
 A source may keep its own place here too.
 """
 
+import hmac
 import secrets
 
 import sqlalchemy as sa
@@ -14,6 +15,11 @@ from streams.ledger.tables import meta
 
 def read_meta(connection: sa.Connection, name: str) -> str:
     return str(connection.execute(sa.select(meta.c.value).where(meta.c.name == name)).scalar_one())
+
+
+def keyed_hash(secret: str, name: str) -> str:
+    """Stands for a number or an id that must be recognised, but not kept. A number's + makes no difference."""
+    return hmac.digest(secret.encode(), name.lstrip("+").encode(), "sha256").hex()
 
 
 def read_or_add_meta(connection: sa.Connection, name: str, default: str) -> str:

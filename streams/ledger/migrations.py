@@ -1,15 +1,13 @@
 """Creates a ledger, or brings an older one up to date."""
 
+import re
 import secrets
 from collections.abc import Callable
 
 import sqlalchemy as sa
 
 from schemas.errors import GistlineError
-from streams.ledger import (
-    outbox_tables,  # noqa: F401 (adds its tables to the metadata)
-    tables,
-)
+from streams.ledger import outbox_tables, tables
 from streams.ledger.database import Database
 from streams.ledger.meta import read_meta, update_meta
 
@@ -22,8 +20,41 @@ def _add_handovers(connection: sa.Connection) -> None:
     tables.metadata.create_all(connection, [tables.handovers, tables.unclaimed])
 
 
+def _add_replies(connection: sa.Connection) -> None:
+    """An answer to a reply is a message with no voicemail."""
+    tables.metadata.create_all(connection, [outbox_tables.replies, outbox_tables.opt_outs])
+    run = connection.exec_driver_sql
+    if connection.dialect.name == "postgresql":
+        run("ALTER TABLE messages ALTER COLUMN voicemail DROP NOT NULL")
+    else:
+        _rebuild_messages(connection, lambda sql: re.sub(r"(\bvoicemail TEXT) NOT NULL", r"\1", sql))
+    serial = tables.Serial.compile(connection.dialect)
+    run(f"ALTER TABLE messages ADD COLUMN reply {serial} REFERENCES replies (id) ON DELETE CASCADE")
+    run("CREATE INDEX ix_messages_reply ON messages (reply)")
+
+
+def _rebuild_messages(connection: sa.Connection, change: Callable[[str], str]) -> None:
+    """SQLite cannot alter a column. Dropping `messages` deletes its parts too, so both are set aside and put back."""
+    run = connection.exec_driver_sql
+    definitions = run("SELECT sql FROM sqlite_master WHERE tbl_name = 'messages' AND sql NOT NULL ORDER BY type DESC")
+    statements = [
+        "CREATE TABLE old_messages AS SELECT * FROM messages",
+        "CREATE TABLE old_parts AS SELECT * FROM parts",
+        "CREATE TABLE old_sequence AS SELECT * FROM sqlite_sequence WHERE name = 'messages'",
+        "DELETE FROM parts",
+        "DROP TABLE messages",
+        *map(change, definitions.scalars().all()),  # The table, and then its indexes.
+        "INSERT INTO sqlite_sequence SELECT * FROM old_sequence",
+        "INSERT INTO messages SELECT * FROM old_messages",
+        "INSERT INTO parts SELECT * FROM old_parts",
+        *(f"DROP TABLE old_{name}" for name in ("messages", "parts", "sequence")),
+    ]
+    for statement in statements:
+        run(statement)
+
+
 # STEPS[n] takes a ledger from version n + 1 to n + 2. Every change to a released table adds one.
-STEPS: list[Callable[[sa.Connection], None]] = [_add_callers, _add_handovers]
+STEPS: list[Callable[[sa.Connection], None]] = [_add_callers, _add_handovers, _add_replies]
 _MIGRATION_LOCK = 0x6769_7374
 
 

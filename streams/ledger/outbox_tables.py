@@ -5,11 +5,11 @@ from enum import StrEnum
 import sqlalchemy as sa
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
-from streams.ledger.tables import Serial, metadata, voicemail_column
+from streams.ledger.tables import Serial, metadata
 
 NOTICE, TEXT = "notice", "text"
-FLOOD_NOTICE = "flood_notice"
-ASIDES = frozenset({FLOOD_NOTICE})
+FLOOD_NOTICE, TRANSCRIPT, ANSWER = "flood_notice", "transcript", "answer"
+ASIDES = frozenset({FLOOD_NOTICE, TRANSCRIPT, ANSWER})
 """The kinds of message that are not a voicemail's own SMS."""
 _OUTBOX_LOCK = sa.select(sa.func.pg_advisory_xact_lock(0x6F75_7462))
 
@@ -37,12 +37,28 @@ class PartState(StrEnum):
     """Its subscriber opted out, or a later message overtook it, as the real text overtakes a plain notice."""
 
 
+# See `streams.ledger.replies`.
+replies = Table(
+    "replies",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("at", Double, nullable=False, index=True),
+    Column("sender", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("keyword", Text, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Index("replies_by_sender", "sender", "at"),
+)
+
+# Keyed hashes of the numbers that have said STOP. They never expire.
+opt_outs = Table("opt_outs", metadata, Column("hash", Text, primary_key=True), Column("at", Double, nullable=False))
+
 # Ids are never used twice, so that an answer about an erased part cannot settle a new one.
 messages = Table(
     "messages",
     metadata,
     Column("id", Serial, primary_key=True),
-    voicemail_column(),
+    Column("voicemail", Text, ForeignKey("voicemails.id", ondelete="CASCADE"), index=True),  # Null for an ANSWER.
     Column("kind", Text, nullable=False),  # NOTICE, TEXT, one of ASIDES, or the run that sent it again.
     Column("recipient", Text, nullable=False),
     Column("state", Text, nullable=False),  # A ledger State.
@@ -55,6 +71,7 @@ messages = Table(
     Column("reference", Integer),  # Ties its parts together, if it may have several.
     Column("taken_at", Double, index=True),  # When the SMSC or gateway took its last part.
     Column("caller", Text, nullable=False, server_default=""),  # Whose allowance under the hourly cap it uses.
+    Column("reply", Serial, ForeignKey("replies.id", ondelete="CASCADE"), index=True),  # The one that it answers.
     Index("messages_once", "voicemail", "kind", unique=True),
     Index("messages_by_hour", "recipient", "not_before"),
     sqlite_autoincrement=True,

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from schemas.state import State
 from streams.ledger.database import Database, count
-from streams.ledger.outbox_tables import lock_outbox
+from streams.ledger.outbox_tables import lock_outbox, replies
 from streams.ledger.tables import erased, strikes, voicemails
 
 _EXPIRY_BATCH = 500
@@ -26,6 +26,7 @@ def _expire(connection: sa.Connection, horizon: float) -> int:
     old = sa.select(voicemails.c.id).where(voicemails.c.accepted_at < horizon).limit(_EXPIRY_BATCH)
     delete = sa.delete(voicemails).where(voicemails.c.id.in_(old.with_for_update(skip_locked=True)))
     states = connection.execute(delete.returning(voicemails.c.state)).scalars().all()
+    connection.execute(sa.delete(replies).where(replies.c.at < horizon))
     connection.execute(sa.delete(erased).where(erased.c.at < horizon))
     connection.execute(sa.delete(strikes).where(strikes.c.at < horizon))
     count(connection, {"expired_unfinished": sum(state in (State.ACCEPTED, State.QUEUED) for state in states)})

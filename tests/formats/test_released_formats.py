@@ -39,7 +39,7 @@ def shape(connection):
     inspector = sa.inspect(connection)
     return {
         table: (
-            {(column["name"], str(column["type"])) for column in inspector.get_columns(table)},
+            {(column["name"], str(column["type"]), column["nullable"]) for column in inspector.get_columns(table)},
             {(index["name"], *index["column_names"]) for index in inspector.get_indexes(table)},
         )
         for table in inspector.get_table_names()

@@ -4,7 +4,7 @@ import pytest
 import sqlalchemy as sa
 
 from streams.ledger.migrations import open_ledger
-from streams.ledger.outbox_tables import early_receipts
+from streams.ledger.outbox_tables import early_receipts, opt_outs, replies
 from streams.ledger.tables import counters, voicemails
 from tests.support.needs import need
 from tests.support.outbox import Outbox
@@ -23,7 +23,7 @@ def _module_ledger(request, tmp_path_factory):
 @pytest.fixture
 def emptied_ledger(_module_ledger):
     """Once on each kind of database. Emptying one is much quicker than making one."""
-    tables = (voicemails, counters, early_receipts)
+    tables = (voicemails, counters, early_receipts, replies, opt_outs)
     _module_ledger.call(lambda connection: [connection.execute(sa.delete(table)) for table in tables])
     return _module_ledger
 

@@ -2,5 +2,6 @@
 
 Start at `message`, the state machine; `batch` loads and saves its rows. Messages come in through `queue`, unless
 `floods` withholds them, and can be taken back by `recall`. A sender's one transaction is `exchange`, in which
-`matching` finds the part that a receipt is about, and `leasing` chooses what leaves next. `reports` only reads.
+`matching` finds the part that a receipt is about, and `leasing` chooses what leaves next. `keywords` acts on
+subscribers' replies. `reports` only reads.
 """

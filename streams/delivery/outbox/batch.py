@@ -13,6 +13,7 @@ from streams.delivery.outbox.message import Message, Part
 from streams.delivery.policy import OPTED_OUT
 from streams.ledger.database import count, note
 from streams.ledger.outbox_tables import PartState, messages, parts
+from streams.ledger.replies import set_opt_out, store_reply
 from streams.ledger.tables import voicemails
 
 T = TypeVar("T")
@@ -24,12 +25,14 @@ _MESSAGE_CHANGES = ("state", "overtaken", "late_text", "encoding", "taken_at")
 _PART_CHANGES = [name for name in _PART_FIELDS if name not in ("id", "position", "priority", "text", "user_reference")]
 _REASONS = {State.FAILED: "undeliverable", State.EXPIRED: "validity_ended"}
 
+_MESSAGE_COLUMNS = [
+    sa.func.coalesce(messages.c.voicemail, "") if name == "voicemail" else messages.c[name] for name in _MESSAGE_FIELDS
+]
 _LOAD = (
-    sa.select(*(messages.c[name] for name in _MESSAGE_FIELDS), *(parts.c[name] for name in _PART_FIELDS))
-    .select_from(messages.join(parts).join(voicemails))
+    sa.select(*_MESSAGE_COLUMNS, *(parts.c[name] for name in _PART_FIELDS))
+    .select_from(messages.join(parts))
     .where(messages.c.id.in_(sa.bindparam("ids", expanding=True)))
     .order_by(messages.c.id, parts.c.position)
-    .with_for_update(read=True, key_share=True, of=voicemails)  # So that it is not erased half way through.
 )
 _ADD_MESSAGES = sa.insert(messages).returning(messages.c.voicemail, messages.c.id)
 _UPDATE_MESSAGE = sa.update(messages).where(messages.c.id == sa.bindparam("row"))
@@ -44,7 +47,10 @@ def slices(values: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
 
 
 class Batch:
-    """The messages that one transaction works on. The caller holds `lock_outbox`, and ends with `finish`."""
+    """The messages that one transaction works on. The caller ends with `finish`.
+
+    It must hold `lock_outbox`, as erasure and expiry do, so that no message is deleted half way through.
+    """
 
     def __init__(self, connection: sa.Connection, now: float) -> None:
         self.connection, self.now = connection, now
@@ -73,8 +79,8 @@ class Batch:
         """Store new messages, at most one for each voicemail."""
         if not new:
             return
-        added = self.connection.execute(_ADD_MESSAGES, [_pick(message, _MESSAGE_FIELDS[1:]) for message in new])
-        ids = {row.voicemail: row.id for row in added}
+        values = [_pick(message, _MESSAGE_FIELDS[1:]) | {"voicemail": message.voicemail or None} for message in new]
+        ids = {row.voicemail or "": row.id for row in self.connection.execute(_ADD_MESSAGES, values)}
         rows = []
         for message in new:
             message.id = ids[message.voicemail]
@@ -114,6 +120,8 @@ class Batch:
         for message in self._messages.values():
             if not message.is_aside:
                 self._history += [(message.voicemail, event, detail) for event, detail in message.events]
+            if message.unsubscribed and set_opt_out(self.connection, message.recipient, opted_out=True):
+                store_reply(self.connection, message.recipient, "", "stop", "told_by_provider")
             if (outcome := message.outcome()) is not message.state:
                 self._settle(message, outcome)
             if (values := _pick(message, _MESSAGE_CHANGES)) != self._stored_messages[message.id]:
@@ -128,7 +136,7 @@ class Batch:
     def _settle(self, message: Message, outcome: State) -> None:
         message.state = outcome
         if message.is_aside:
-            self._history.append((message.voicemail, message.kind, outcome))
+            self._history += [(message.voicemail, message.kind, outcome)] if message.voicemail else []
             return
         if outcome is State.WITHHELD and message.overtaken:
             self._history.append((message.voicemail, "overtaken", message.kind))

@@ -10,13 +10,14 @@ from schemas.state import State
 from streams.delivery.outbox.batch import Batch
 from streams.delivery.outbox.leasing import READY, Offer, Submission, hold_back, lease
 from streams.delivery.outbox.matching import apply_receipts
-from streams.delivery.outbox.message import LEASE_SECONDS, Answer, Message, Part, Verdict
+from streams.delivery.outbox.message import LEASE_SECONDS, UNCONFIRMED, Answer, Message, Part, Verdict
 from streams.delivery.smpp.receipts import Receipt
 from streams.ledger.outbox_tables import PartState, lock_outbox, messages, parts
 
 _MOST_TIMERS = 500
 _COUNTERS = {
     Verdict.ACCEPTED: "parts_submitted",
+    Verdict.PENDING: "parts_submitted",
     Verdict.SENT: "parts_submitted",
     Verdict.THROTTLED: "parts_throttled",
     Verdict.DEFERRED: "parts_deferred",
@@ -54,6 +55,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     """Still in flight."""
     offers: list[Offer] = []
     """The routes that are up, best first."""
+    polled: frozenset[str] = frozenset()
+    """The routes that can be asked for a message's outcome."""
     listening: bool = False
     """It has been connected long enough to have had any receipts that were waiting, so it may give up on one."""
 
@@ -63,6 +66,8 @@ class Result(Struct, frozen=True):
     settled: list[tuple[str, State]] = []
     more: bool = False
     """Timers were left over."""
+    polls: list[Submission] = []
+    """Their routes are to be asked for their outcomes now."""
 
 
 def exchange(connection: sa.Connection, turn: Turn, settings: DeliverySettings) -> Result:
@@ -80,9 +85,9 @@ def exchange(connection: sa.Connection, turn: Turn, settings: DeliverySettings) 
         for _, part, attempt in _stored(batch, submission):
             if part.state is PartState.SUBMITTING and part.attempts == attempt:
                 part.due_at = batch.now + LEASE_SECONDS
-    more = _run_timers(batch, turn.listening, settings)
+    more, polls = _run_timers(batch, turn, settings)
     leased = lease(batch, turn.offers, settings) if room else []
-    return Result(leased, batch.finish(), more)
+    return Result(leased, batch.finish(), more, polls)
 
 
 def _stored(batch: Batch, submission: Submission) -> list[tuple[Message, Part, int]]:
@@ -108,12 +113,18 @@ def _record_answers(batch: Batch, answers: list[TimedAnswer], settings: Delivery
     return keys
 
 
-def _run_timers(batch: Batch, listening: bool, settings: DeliverySettings) -> bool:
-    now = batch.now
-    due = batch.connection.execute(_DUE, {"now": now, "listening": listening}).scalars().all()
+def _run_timers(batch: Batch, turn: Turn, settings: DeliverySettings) -> tuple[bool, list[Submission]]:
+    """Returns whether timers were left over, and what is to be polled."""
+    now, polls = batch.now, []
+    due = batch.connection.execute(_DUE, {"now": now, "listening": turn.listening}).scalars().all()
     for message in batch.load(due):
-        for part in message.parts:
-            may_give_up = part.state is not PartState.UNKNOWN or listening or message.expires_at <= now
-            if part.due_at is not None and part.due_at <= now and may_give_up:
+        polled = []
+        for part in (part for part in message.parts if part.due_at is not None and part.due_at <= now):
+            if part.state in UNCONFIRMED and part.route in turn.polled:
+                message.plan_poll(part, settings, now)
+                polled.append(part)
+            elif part.state is not PartState.UNKNOWN or turn.listening or message.expires_at <= now:
                 message.time_out(part, settings, now)
-    return len(due) == _MOST_TIMERS
+        if polled:
+            polls.append(Submission(message, polled, polled[0].route or ""))
+    return len(due) == _MOST_TIMERS, polls

@@ -11,7 +11,8 @@ from schemas.settings.delivery import DeliverySettings
 from schemas.state import State
 from streams.delivery.outbox.batch import Batch, slices
 from streams.delivery.outbox.message import IN_DOUBT, WAITING, Message, Part
-from streams.ledger.outbox_tables import PartState, messages, parts
+from streams.ledger.outbox_tables import ANSWER, PartState, messages, parts
+from streams.ledger.replies import opted_out_among
 
 _HEAD_START_SECONDS = 1
 _DUE_STATES = (PartState.READY, PartState.DEFERRED)
@@ -47,11 +48,10 @@ class Submission(Struct, frozen=True, eq=False):
 
 def lease(batch: Batch, offers: list[Offer], settings: DeliverySettings) -> list[Submission]:
     """`offers` are in order of preference. The first sets how many parts leave."""
-    batch.save_parts()
     best, rooms = offers[0], {offer.route: offer.room for offer in offers}
     leased: list[Submission] = []
     room = best.room
-    for message in batch.load(batch.connection.scalars(_LEAST_TRIED if best.probing else READY, {"room": room})):
+    for message in _next_wanted(batch, best):
         if room <= 0:
             break
         if message.expires_at <= batch.now:  # Its timer is among those left over.
@@ -84,6 +84,17 @@ def hold_back(batch: Batch, until: dict[str, float]) -> None:
         first = min(((part.attempts, part.priority, id_) for id_, part in found), default=(0, 0, 0))[-1]
         for id_, part in found:
             part.move(PartState.DEFERRED, batch.now, until[recipient] + _HEAD_START_SECONDS * (id_ != first))
+
+
+def _next_wanted(batch: Batch, offer: Offer) -> list[Message]:
+    """The head of the queue. Here every SMS for a number that has said STOP is cancelled, however it was queued."""
+    while True:
+        batch.save_parts()
+        head = batch.load(batch.connection.scalars(_LEAST_TRIED if offer.probing else READY, {"room": offer.room}))
+        stopped = opted_out_among(batch.connection, {message.recipient for message in head})
+        unwanted = [message for message in head if message.recipient in stopped and message.kind != ANSWER]
+        if not sum(message.recall(batch.now) for message in unwanted):
+            return head
 
 
 def _singly(message: Message, room: int) -> list[list[Part]]:

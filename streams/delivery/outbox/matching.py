@@ -16,9 +16,9 @@ from msgspec.structs import replace
 
 from schemas.settings.delivery import DeliverySettings
 from streams.delivery.outbox.batch import Batch, slices
-from streams.delivery.outbox.message import IN_DOUBT, Message, Part
+from streams.delivery.outbox.message import IN_DOUBT, UNCONFIRMED, Message, Part
 from streams.delivery.smpp.receipts import Receipt, ending, id_key, line_of, other_bases
-from streams.ledger.outbox_tables import PartState, early_receipts, messages, parts
+from streams.ledger.outbox_tables import early_receipts, messages, parts
 
 KEPT_SECONDS = 3600
 
@@ -33,7 +33,7 @@ _TRIED = (
     .join_from(parts, messages)
     .where(messages.c.recipient == sa.bindparam("recipient"), parts.c.attempts > 0)
 )
-_OWED_A_RECEIPT = IN_DOUBT | {PartState.ACCEPTED, PartState.SENT}
+_OWED_A_RECEIPT = IN_DOUBT | UNCONFIRMED
 _EARLY = sa.select(early_receipts.c.id, early_receipts.c.receipt).where(
     early_receipts.c.key.in_(sa.bindparam("keys", expanding=True))
 )

@@ -8,6 +8,7 @@
 Only the step from `unknown` to `ready` can text anyone twice, and it is counted as `outcome_unknown`.
 """
 
+import math
 import random
 from enum import Enum, auto
 
@@ -28,9 +29,12 @@ LEASE_SECONDS = 6
 _LONGEST_DEFERRAL = 60
 _TRIES_IN_PLACE = 3  # Some routes throttle by recipient, and that recipient must not block the head of the queue.
 _GRACE_GROWTH = 4  # So that a route that sends, but never says so, makes a few copies and not thousands.
+_FIRST_POLL_SECONDS = 2
+_POLL_GROWTH = 4  # Most outcomes are known in seconds, and two days' wait then takes ten questions.
 
 WAITING = frozenset({PartState.HELD, PartState.READY, PartState.DEFERRED})
 IN_DOUBT = frozenset({PartState.SUBMITTING, PartState.UNKNOWN})
+UNCONFIRMED = frozenset({PartState.ACCEPTED, PartState.SENT})
 _TAKEN = frozenset({PartState.ACCEPTED, PartState.SENT, PartState.DELIVERED})
 _BY_RECEIPT = {
     MessageState.DELIVRD: PartState.DELIVERED,
@@ -54,6 +58,8 @@ class Verdict(Enum):
 
     ACCEPTED = auto()
     """Taken, and a receipt will follow."""
+    PENDING = auto()
+    """Taken, and the route can be asked for the outcome."""
     SENT = auto()
     """Taken, and no receipt will follow."""
     UNSENT = auto()
@@ -66,7 +72,13 @@ class Verdict(Enum):
     """The same, but the cause is the account: its credit, its password or its sender."""
     REJECTED = auto()
     """Refused for a cause that is about this message, so it fails."""
+    UNSUBSCRIBED = auto()
+    """Refused because the recipient has told the provider to stop."""
     UNANSWERED = auto()
+
+    @property
+    def is_taken(self) -> bool:
+        return self in (Verdict.ACCEPTED, Verdict.PENDING, Verdict.SENT)
 
 
 class Answer(Struct, frozen=True):
@@ -103,8 +115,7 @@ class Part(Struct, kw_only=True):
 
     def move(self, state: PartState, now: float, due_at: float | None = None) -> None:
         self.state, self.changed_at, self.due_at = state, now, due_at
-        awaits_receipt = state in (PartState.ACCEPTED, PartState.SENT)
-        self.receipt_key = id_key(self.smsc_id) if self.smsc_id and awaits_receipt else None
+        self.receipt_key = id_key(self.smsc_id) if self.smsc_id and state in UNCONFIRMED else None
 
 
 class Message(Struct, kw_only=True):
@@ -112,6 +123,8 @@ class Message(Struct, kw_only=True):
 
     id: int = 0
     voicemail: str
+    """Empty for an answer to a reply that is about no voicemail."""
+    reply: int | None = None
     kind: str
     recipient: str
     caller: str = ""
@@ -127,6 +140,8 @@ class Message(Struct, kw_only=True):
     parts: list[Part] = []
     events: list[tuple[str, str]] = []
     """What has happened since it was loaded, for the voicemail's history."""
+    unsubscribed: bool = False
+    """Since it was loaded, a provider has said that its recipient opted out."""
 
     @property
     def is_aside(self) -> bool:
@@ -159,9 +174,10 @@ class Message(Struct, kw_only=True):
     def take_answer(self, part: Part, attempt: int, answer: Answer, settings: DeliverySettings, now: float) -> None:
         """An acceptance counts whenever it comes. Any other answer counts only if it is to the latest attempt."""
         verdict = answer.verdict
-        if verdict in (Verdict.ACCEPTED, Verdict.SENT):
+        if verdict.is_taken:
             if part.state in WAITING or part.state in IN_DOUBT:
-                wait = settings.receipt_wait_seconds * (verdict is Verdict.ACCEPTED)
+                longest = {Verdict.PENDING: _FIRST_POLL_SECONDS, Verdict.SENT: 0}.get(verdict, math.inf)
+                wait = min(longest, settings.receipt_wait_seconds)
                 self._accept(part, answer.smsc_id, wait, now, answer.remark)
             return
         if attempt != part.attempts or part.state not in IN_DOUBT:
@@ -174,6 +190,8 @@ class Message(Struct, kw_only=True):
         elif verdict is Verdict.REJECTED:
             part.error = answer.error
             part.move(PartState.FAILED, now)
+        elif verdict is Verdict.UNSUBSCRIBED:
+            self._unsubscribe(part, answer.error, now)
         else:
             self._defer(part, answer, now)
 
@@ -181,7 +199,9 @@ class Message(Struct, kw_only=True):
         """Any receipt shows that the SMSC took the part, but only some give its outcome."""
         if part.state in IN_DOUBT:
             self._accept(part, receipt.message_id, settings.receipt_wait_seconds, now)
-        if outcome := _BY_RECEIPT.get(receipt.state):
+        if receipt.unsubscribed:
+            self._unsubscribe(part, f"receipt {receipt.state.name} {receipt.error}", now)
+        elif outcome := _BY_RECEIPT.get(receipt.state):
             if outcome is not PartState.DELIVERED:
                 part.error = f"receipt {receipt.state.name} {receipt.error}".strip()
             part.move(outcome, now)
@@ -190,13 +210,24 @@ class Message(Struct, kw_only=True):
         """Act on a part whose timer has run out."""
         if part.state is PartState.SUBMITTING:
             self._doubt(part, "its sender was lost", settings, now)
-        elif part.state is PartState.ACCEPTED:
+        elif part.state in UNCONFIRMED:
             part.move(PartState.SENT, now)
         else:
             if part.state is PartState.UNKNOWN:
                 part.doubts += 1
                 self.events.append(("outcome_unknown", f"{self._name(part)}: neither a response nor a receipt came"))
             self._queue(part, now)
+
+    def plan_poll(self, part: Part, settings: DeliverySettings, now: float) -> None:
+        """In place of `time_out`, for a part whose route is being asked for its outcome: set the next time to ask."""
+        taken_at = self.taken_at or part.changed_at
+        due_at = taken_at + max(now - taken_at, _FIRST_POLL_SECONDS) * _POLL_GROWTH
+        if part.state is PartState.ACCEPTED and now < (deadline := taken_at + settings.receipt_wait_seconds):
+            part.due_at = min(due_at, deadline)
+            return
+        if part.state is PartState.ACCEPTED:
+            part.move(PartState.SENT, now)
+        part.due_at = due_at if due_at < self.expires_at else None
 
     def follow(self, earlier: "Message", now: float) -> None:
         """Take an earlier message's place: no more of it may leave, and what is leaving now gets a head start."""
@@ -207,11 +238,12 @@ class Message(Struct, kw_only=True):
             elif part.state is PartState.SUBMITTING:
                 self.not_before = max(self.not_before or now, part.due_at or now)
 
-    def recall(self, now: float) -> None:
+    def recall(self, now: float) -> bool:
         """Cancel it, unless some part has left or is leaving: a handset cannot show half a message."""
-        if all(part.state in WAITING for part in self.parts):
+        if untouched := all(part.state in WAITING for part in self.parts):
             for part in self.parts:
                 part.move(PartState.CANCELLED, now)
+        return untouched
 
     def outcome(self) -> State:
         states = {part.state for part in self.parts}
@@ -226,6 +258,11 @@ class Message(Struct, kw_only=True):
             part.move(PartState.EXPIRED, now)
         else:
             part.move(PartState.READY, now, self.expires_at)
+
+    def _unsubscribe(self, part: Part, error: str, now: float) -> None:
+        part.error, self.unsubscribed = error, True
+        for cancelled in (part, *(other for other in self.parts if other.state in WAITING)):
+            cancelled.move(PartState.CANCELLED, now)
 
     def _defer(self, part: Part, answer: Answer, now: float) -> None:
         if part.error is None:  # Only the first of what may be thousands of tries.

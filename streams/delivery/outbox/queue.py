@@ -158,7 +158,7 @@ def _add(connection: sa.Connection, chosen: _Chosen, settings: DeliverySettings,
         for old in batch.load(old.id for old in earlier):
             message.follow(old, now)
         if max(_most_parts(pdus.sms.text), _most_parts(pdus.late_sms.text)) > 1:
-            message.reference = _next_reference(connection, voicemail.recipient, references)
+            message.reference = next_reference(connection, voicemail.recipient, references)
         priority = len(PRIORITIES) if pdus.labels.spam else PRIORITIES[pdus.labels.priority]
         message.cut(pdus.sms.text, priority, settings.alphabet, now)
         message.revise(settings.alphabet, now)
@@ -176,7 +176,7 @@ def _most_parts(text: str) -> int:
     return total
 
 
-def _next_reference(connection: sa.Connection, recipient: str, latest: dict[str, int]) -> int:
+def next_reference(connection: sa.Connection, recipient: str, latest: dict[str, int]) -> int:
     """Count up for each recipient: a handset would mix the parts of two messages that had one reference."""
     if recipient not in latest:
         stored = connection.execute(_LAST_REFERENCE, {"recipient": recipient}).scalar()

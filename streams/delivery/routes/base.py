@@ -31,6 +31,8 @@ class Route(Protocol):
     """The setting that names its destination. The ledger records it with each part."""
     whole_messages: bool
     """It takes a text of any length, and cuts the parts itself. Otherwise each submission is one part."""
+    polls: bool
+    """It gives no receipts by itself, and has `poll`."""
     up_since: float | None
     """On the monotonic clock. None while it can take nothing."""
     problem: str | None
@@ -42,17 +44,24 @@ class Route(Protocol):
     def submit(self, submission: Submission, report: Report) -> None:
         """Start one attempt and return. Report it within the response timeout; after `UNANSWERED`, maybe again."""
 
+    def poll(self, submission: Submission) -> None:
+        """Start to ask for the outcome of parts that were `PENDING`. If there is one, pass it on as receipts."""
+
 
 class RouteStatus:
     """Keeps a route's `up_since` and `problem`, logs their changes, and wakes the sender."""
 
     whole_messages = False
+    polls = False
 
     def __init__(self, name: str, on_change: Callable[[], None]) -> None:
         self.name = name
         self.up_since: float | None = None
         self.problem: str | None = None
         self._on_change = on_change
+
+    def poll(self, submission: Submission) -> None:
+        raise NotImplementedError
 
     def _came_up(self) -> None:
         self.up_since = time.monotonic()

@@ -8,7 +8,11 @@ from streams.delivery.outbox.message import Verdict
 
 class ErrorCodes:
     def __init__(self, settings: DeliverySettings) -> None:
-        lists = {Verdict.REJECTED: settings.message_error_codes, Verdict.BARRED: settings.account_error_codes}
+        lists = {
+            Verdict.REJECTED: settings.message_error_codes,
+            Verdict.BARRED: settings.account_error_codes,
+            Verdict.UNSUBSCRIBED: settings.opt_out_codes,
+        }
         self._verdicts = {
             _key(code): verdict for verdict, text in lists.items() for code in re.findall(r"[^\s,]+", text)
         }

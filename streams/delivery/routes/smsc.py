@@ -4,6 +4,8 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from agents.shared import gsm
 from schemas.settings.delivery import DeliverySettings
 from streams.delivery.outbox.leasing import Submission
@@ -14,6 +16,8 @@ from streams.delivery.smpp import text
 from streams.delivery.smpp.account import Account
 from streams.delivery.smpp.connection import BindRefusedError, Connection, OnReceipt
 from streams.delivery.smpp.pdu import HAS_HEADER, Address, Command, Pdu, ShortMessage, Tag, leading_string
+from streams.delivery.smpp.receipts import Receipt
+from streams.delivery.smpp.replies import Reply
 from streams.delivery.smpp.status import ABOUT_THE_ACCOUNT, ABOUT_THE_MESSAGE, Status, describe
 
 _STEADY_SECONDS = 2  # A bind that lasted this long was no failure.
@@ -50,7 +54,7 @@ class SmscRoute(RouteStatus):
             await asyncio.sleep(back_off(failures + 2, _REFUSED_WAIT_SECONDS) if refused else back_off(failures))
 
     async def _stay_bound(self) -> str:
-        connection = Connection(self._on_receipt, self._settings.response_timeout_seconds)
+        connection = Connection(self._hear, self._settings.response_timeout_seconds, self._settings.alphabet)
         try:
             await connection.open(self._account, self._tls)
             self._connection = connection
@@ -81,6 +85,11 @@ class SmscRoute(RouteStatus):
 
         message = submit_sm(submission, self._settings, with_options=connection.takes_options)
         connection.request(Command.SUBMIT_SM, message.encode(), on_response)
+
+    def _hear(self, heard: Receipt | Reply, answer: Callable[[Status], None]) -> None:
+        if isinstance(heard, Receipt) and heard.error and self._codes.verdict(heard.error) is Verdict.UNSUBSCRIBED:
+            heard = replace(heard, unsubscribed=True)
+        self._on_receipt(heard, answer)
 
     def _judge(self, response: Pdu) -> Answer:
         status = response.status

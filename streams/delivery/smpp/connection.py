@@ -13,9 +13,11 @@ import logging
 import ssl
 from collections.abc import Callable
 
+from schemas.settings.delivery import Alphabet
 from streams.delivery.smpp.account import Account
 from streams.delivery.smpp.pdu import LAST_SEQUENCE, RESPONSE, Command, Framer, Pdu, ShortMessage, string, takes_options
 from streams.delivery.smpp.receipts import Receipt, read_receipt
+from streams.delivery.smpp.replies import Reply, read_reply
 from streams.delivery.smpp.status import ProtocolError, Status, describe
 
 log = logging.getLogger(__name__)
@@ -23,8 +25,8 @@ _MOST_AWAITED = 10_000
 
 OnResponse = Callable[[Pdu | None], None]
 """Gets the response. It gets None when that is overdue or the connection is lost; a late one may still follow."""
-OnReceipt = Callable[[Receipt, Callable[[Status], None]], None]
-"""Gets a receipt, and the function that answers it. Until that is called with OK, the SMSC keeps the receipt."""
+OnReceipt = Callable[[Receipt | Reply, Callable[[Status], None]], None]
+"""Gets a receipt or a reply, and the function that answers it. Until that is called with OK, the SMSC keeps it."""
 
 
 class BindRefusedError(ConnectionError):
@@ -32,9 +34,9 @@ class BindRefusedError(ConnectionError):
 
 
 class Connection(asyncio.Protocol):
-    def __init__(self, on_receipt: OnReceipt, response_timeout: float) -> None:
+    def __init__(self, on_receipt: OnReceipt, response_timeout: float, alphabet: Alphabet) -> None:
         self.takes_options = False
-        self._on_receipt, self._timeout = on_receipt, response_timeout
+        self._on_receipt, self._timeout, self._alphabet = on_receipt, response_timeout, alphabet
         self._loop = asyncio.get_running_loop()
         self._transport: asyncio.Transport | None = None
         self._framer = Framer()
@@ -126,13 +128,13 @@ class Connection(asyncio.Protocol):
     def _take_message(self, pdu: Pdu) -> None:
         decode = ShortMessage.decode if pdu.command == Command.DELIVER_SM else ShortMessage.decode_data_sm
         try:
-            receipt = read_receipt(decode(pdu.body))
+            message = decode(pdu.body)
         except ProtocolError as error:
             log.warning("The SMSC sent a message that cannot be read: %s", error)
             self._answer(pdu, error.status)
             return
-        if receipt:
-            self._on_receipt(receipt, functools.partial(self._answer, pdu))
+        if heard := read_receipt(message) or read_reply(message, self._alphabet):
+            self._on_receipt(heard, functools.partial(self._answer, pdu))
         else:
             self._answer(pdu, Status.OK)
 

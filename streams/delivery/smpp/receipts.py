@@ -42,6 +42,8 @@ class Receipt(Struct, frozen=True, kw_only=True):
     """The `ending` of each address, as some SMSCs swap the two. Empty if the receipt does not say whom it is about."""
     line: str = ""
     """The `line_of` its source address, which is the message's recipient. Private, so it is never stored."""
+    unsubscribed: bool = False
+    """Its error means that the recipient has told the provider to stop."""
 
 
 def read_receipt(message: ShortMessage) -> Receipt | None:
