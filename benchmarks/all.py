@@ -14,7 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from benchmarks.cases import answers, audio, limits, texts
+from benchmarks.cases import answers, audio, limits, routes, texts
 from benchmarks.cases.meter import Case, CaseError, Cost
 from devtools.deployment import Deployment
 from devtools.kafka import any_broker
@@ -22,7 +22,7 @@ from gistline.engines import prepare_models
 from gistline.settings import load_settings
 from gistline.terminal.options import print_json
 
-CASES = answers.CASES | audio.CASES | texts.CASES | limits.CASES
+CASES = answers.CASES | audio.CASES | texts.CASES | routes.CASES | limits.CASES
 
 
 def sizes_of(case: Case, scale: float) -> list[int]:

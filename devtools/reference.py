@@ -45,7 +45,9 @@ def _settings_page() -> Iterator[str]:
         yield f"## {f'[{section}]' if section else 'Top level'}\n\n| Name | Default | Meaning |\n|---|---|---|"
         for _, field in fields:
             kind, meta = get_args(field.type)[0], get_args(field.type)[-1]
-            choices = ", ".join(f"`{choice}`" for choice in get_args(kind)) if get_origin(kind) is Literal else ""
+            choices = (
+                ", ".join(f"`{choice}`" for choice in get_args(kind) if choice) if get_origin(kind) is Literal else ""
+            )
             meaning = meta.description + (f" One of {choices}." if choices else "")
             default = "" if field.default == "" else f"`{msgspec.json.encode(field.default).decode()}`"
             yield f"| `{field.name}` | {default} | {meaning} |"

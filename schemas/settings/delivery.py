@@ -13,8 +13,18 @@ _SOURCE = r"^(\+?[0-9]{0,20}|[A-Za-z0-9 .&-]{1,11})\Z"
 class DeliverySettings(Section, frozen=True):
     smsc: Annotated[str, Meta(description="The SMSC: `smpp://user:password@host:port`, or `smpps://` for TLS.")] = ""
     fallback_smsc: Annotated[str, Meta(description="A second SMSC, used while the first is down or refuses.")] = ""
+    provider: Annotated[
+        Literal["", "twilio", "telnyx", "vonage", "voipms", "kannel"],
+        Meta(description="An SMS provider's HTTP API, used when no SMSC is up or named."),
+    ] = ""
+    provider_account: Annotated[str, Meta(description="The provider's account SID, API key or user name.")] = ""
+    provider_secret: Annotated[str, Meta(description="The token, secret or password that goes with it.")] = ""
+    provider_url: Annotated[str, Meta(description="Where the provider's API is. Empty: its usual address.")] = ""
+    vonage_reports: Annotated[
+        bool, Meta(description="Ask Vonage's Reports API, which it charges for, whether each SMS arrived.")
+    ] = False
     gateway_url: Annotated[
-        str, Meta(description="An HTTP gateway's URL, used when no SMSC is up or named. May hold `{to}` and `{text}`.")
+        str, Meta(description="An HTTP gateway's URL, used when no other route is up. May hold `{to}` and `{text}`.")
     ] = ""
     gateway_body: Annotated[str, Meta(description="A JSON or form template to POST to the gateway. Empty: GET.")] = ""
     gateway_headers: Annotated[str, Meta(description="Headers for the gateway, one `Name: value` a line.")] = ""

@@ -21,7 +21,7 @@ class PartReport(Struct, frozen=True, kw_only=True):
     """When a held or deferred part is next tried, or when a part in another state stops waiting."""
     attempts: int
     route: str | None
-    """The setting that names where it last went: `smsc`, `fallback_smsc` or `gateway_url`."""
+    """The setting that names where it last went: `smsc`, `fallback_smsc`, `provider` or `gateway_url`."""
     smsc_id: str | None
     error: str | None
     taken_at: float | None

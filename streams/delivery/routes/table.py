@@ -35,15 +35,18 @@ class RouteKind(NamedTuple):
     """It only stands in for another route, so naming it alone does not make `gistline run` send for real."""
 
 
-def _gateway(name: str, _: str, settings: DeliverySettings, on_change: Callable[[], None], __: OnReceipt) -> Route:
+def _gateway(
+    name: str, _: str, settings: DeliverySettings, on_change: Callable[[], None], on_receipt: OnReceipt
+) -> Route:
     from streams.delivery.routes.gateway.route import GatewayRoute  # aiohttp is slow to import.
 
-    return GatewayRoute(name, settings, on_change)
+    return GatewayRoute(name, settings, on_change, on_receipt)
 
 
 ROUTES: list[RouteKind] = [
     RouteKind("smsc", lambda settings: settings.smsc, SmscRoute),
     RouteKind("fallback_smsc", lambda settings: settings.fallback_smsc, SmscRoute, standby=True),
+    RouteKind("provider", lambda settings: settings.provider, _gateway),
     RouteKind("gateway_url", lambda settings: settings.gateway_url, _gateway),
 ]
 """In order of preference: the sender uses the first that is up."""
@@ -56,7 +59,8 @@ def names_a_destination(settings: DeliverySettings) -> bool:
 def source_warning(settings: Settings) -> str | None:
     """What to tell an operator whose SMS the carriers would refuse for their sender."""
     delivery, region = settings.delivery, settings.profile.region
-    is_shown = delivery.smsc or delivery.fallback_smsc or "{from}" in delivery.gateway_url + delivery.gateway_body
+    template = delivery.gateway_url + delivery.gateway_body
+    is_shown = delivery.smsc or delivery.fallback_smsc or delivery.provider or "{from}" in template
     if region not in _NUMBERS_ONLY or not is_shown or not any(map(str.isalpha, delivery.source)):
         return None
     return (
@@ -73,7 +77,7 @@ def make_routes(settings: DeliverySettings, on_change: Callable[[], None], on_re
     ]
     if not routes:
         raise SettingsError(
-            "No destination for SMS is named. Set delivery.smsc (--smsc) or delivery.gateway_url."
+            "No destination for SMS is named. Set delivery.smsc (--smsc), delivery.provider or gateway_url."
             " To try Gistline without one, start `gistline smsc` and name the URL that it prints."
         )
     return routes

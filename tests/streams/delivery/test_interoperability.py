@@ -53,8 +53,11 @@ username = vm
 password = secret
 max-messages = 10
 concatenation = true
+
+group = sendsms-user
+username = plain
+password = p+ss
 """
-# As in docs/delivery.md.
 SENDSMS = "/cgi-bin/sendsms?username=vm&password=secret&from={from}&to={to}&text={text}&charset=UTF-8&coding={coding}"
 
 
@@ -135,9 +138,17 @@ async def test_our_gateway_route_sends_through_kannel_to_our_simulator(outbox, t
         await outbox.stop(refused)
 
         report_url = quote(f"http://127.0.0.1:{listener.port}/?outcome=%d", safe="")
-        outbox.start(gateway_url=f"{url}&dlr-mask=3&dlr-url={report_url}")
+        by_url = outbox.start(gateway_url=f"{url}&dlr-mask=3&dlr-url={report_url}")
         assert set(await outbox.outcomes(*records)) == {"sent"}
         await until(lambda: len(smsc.received) == len(reports) == len(texts))
+        await outbox.stop(by_url)
+
+        # By name it needs no `max-messages`, and keeps surrogate pairs whole.
+        account = {"provider_account": "plain", "provider_secret": "p+ss"}
+        outbox.start(provider="kannel", provider_url=url.removesuffix(SENDSMS), **account)
+        assert set(await outbox.outcomes(*outbox.add(*map(pdus, AWKWARD)))) == {"sent"}
+        texts += AWKWARD
+        await until(lambda: len(smsc.received) == len(texts))
 
     assert sorted(got.text for got in smsc.received) == sorted(texts)
     assert {(got.source, got.to) for got in smsc.received} == {("Voicemail", "+12025550100")}

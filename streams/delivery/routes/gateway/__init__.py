@@ -1,1 +1,5 @@
-"""The route to an HTTP SMS gateway: `template` makes each request, `route` sends it, and `answers` reads the body."""
+"""The route to an HTTP SMS gateway or provider.
+
+`template` makes each request, `route` sends it, and `judge` gives the verdict. `providers` holds the rules of the APIs
+that Gistline knows; `answers` reads the body of any other.
+"""

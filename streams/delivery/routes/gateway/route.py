@@ -1,13 +1,8 @@
-"""The route to an HTTP SMS gateway. A gateway takes whole texts, and gives no receipts."""
+"""The route to an HTTP SMS gateway or provider. None gives receipts, but some can be asked for an outcome."""
 
 import asyncio
-import re
-import time
 from collections.abc import Callable
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from http import HTTPStatus
-from urllib.parse import urlsplit
 
 import aiohttp
 
@@ -17,20 +12,16 @@ from schemas.settings.delivery import DeliverySettings
 from streams.delivery.outbox.leasing import Submission
 from streams.delivery.outbox.message import Answer, Verdict
 from streams.delivery.routes.base import Report, RouteStatus, back_off, explain, tls_context
-from streams.delivery.routes.codes import ErrorCodes
-from streams.delivery.routes.gateway.answers import read_body
-from streams.delivery.routes.gateway.template import Request, Template
+from streams.delivery.routes.gateway.judge import HttpAnswer, Judge
+from streams.delivery.routes.gateway.providers import PROVIDERS, provider_at
+from streams.delivery.routes.gateway.providers.base import Outgoing, Provider
+from streams.delivery.routes.gateway.template import Request, Template, TemplateText, host_of, words_of
+from streams.delivery.smpp.connection import OnReceipt
+from streams.delivery.smpp.receipts import Receipt, ending
 
 _MOST_BODY_BYTES = 65_536
 _FORGET_SECONDS = 120  # Longer than any deferral: by then nothing waits on the last problem.
-_LONGEST_RETRY_SECONDS = 3600
-_BY_STATUS = {
-    **dict.fromkeys((*range(300, 400), 401, 402, 405, 407, 415, 501, 505), Verdict.BARRED),
-    **dict.fromkeys((413, 414), Verdict.REJECTED),
-    408: Verdict.DEFERRED,
-    429: Verdict.THROTTLED,
-    503: Verdict.DEFERRED,
-}
+_POLLS_AT_ONCE, _MOST_POLLS_WAITING = 8, 10_000
 
 
 class _InterruptedError(Exception):
@@ -48,16 +39,21 @@ async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandler
 
 
 class GatewayRoute(RouteStatus):
-    whole_messages = True
+    """`name` is the setting that it follows: `provider` or `gateway_url`."""
 
-    def __init__(self, name: str, settings: DeliverySettings, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, name: str, settings: DeliverySettings, on_change: Callable[[], None], on_receipt: OnReceipt
+    ) -> None:
         super().__init__(name, on_change)
-        self._settings, self._template, self._codes = settings, Template(settings), ErrorCodes(settings)
-        self._tls = tls_context(settings) if urlsplit(settings.gateway_url.strip()).scheme == "https" else None
-        try:
-            self._success = re.compile(settings.gateway_success)
-        except re.error as error:
-            raise SettingsError(f"delivery.gateway_success is not a regular expression: {error}.") from None
+        self._settings, self._on_receipt = settings, on_receipt
+        is_named = name == "provider"
+        self._provider, self._template = _named_provider(settings) if is_named else _operators_gateway(settings)
+        self._judge = Judge(
+            self._provider, settings, self._template.secrets, "" if is_named else settings.gateway_success
+        )
+        self.whole_messages, self.polls = self._provider.whole_messages or not is_named, self._judge.polls
+        self._tls = tls_context(settings) if self._template.uses_tls else None
+        self._polls: asyncio.Queue[Submission] = asyncio.Queue(_MOST_POLLS_WAITING)
         self._failed = asyncio.Event()
         self._failures = 0
 
@@ -71,6 +67,8 @@ class GatewayRoute(RouteStatus):
         )
         self._requests = asyncio.TaskGroup()
         async with self._session, self._requests:
+            for _ in range(_POLLS_AT_ONCE * self.polls):
+                self._requests.create_task(self._keep_polling())
             while True:
                 self._failed.clear()
                 self._came_up()
@@ -79,21 +77,35 @@ class GatewayRoute(RouteStatus):
                 await asyncio.sleep(back_off(self._failures))
 
     def submit(self, submission: Submission, report: Report) -> None:
+        async def send() -> None:
+            report(await self._send(submission))
+
+        self._requests.create_task(send())
+
+    def poll(self, submission: Submission) -> None:
+        with suppress(asyncio.QueueFull):  # The outbox will ask again.
+            self._polls.put_nowait(submission)
+
+    def _outgoing(self, submission: Submission) -> Outgoing:
         message = submission.message
-        text = "".join(part.text for part in message.parts)  # Even if an SMSC took some parts: alone they never show.
+        if self.whole_messages:  # Even if an SMSC took some parts: alone, they never show.
+            text = "".join(part.text for part in message.parts)
+            return Outgoing(text, gsm.encoding_of(text))
+        (part,) = submission.parts
+        header = gsm.concatenation_header(message.reference or 0, len(message.parts), part.position)
+        return Outgoing(part.text, message.encoding, header)
+
+    def _request(self, submission: Submission, outgoing: Outgoing) -> Request:
+        message = submission.message
         values = {
             "to": message.recipient,
             "to_digits": message.recipient.removeprefix("+"),
             "from": self._settings.source,
-            "text": text,
-            "coding": "0" if gsm.encoding_of(text) == "gsm7" else "2",
-            "id": f"{message.voicemail}-{message.parts[0].id}",
+            "text": outgoing.text,
+            "coding": "0" if outgoing.encoding == "gsm7" else "2",
+            "id": f"{message.voicemail or message.kind}-{message.parts[0].id}",
         }
-
-        async def send() -> None:
-            report(await self._send(self._template.fill(values), text))
-
-        self._requests.create_task(send())
+        return self._provider.amend(self._template.fill(values), outgoing)
 
     async def _wait_for_failure(self) -> None:
         while not self._failed.is_set():
@@ -103,16 +115,17 @@ class GatewayRoute(RouteStatus):
             except TimeoutError:
                 self.problem = None
 
-    async def _send(self, request: Request, text: str) -> Answer:
+    async def _fetch(self, request: Request) -> HttpAnswer:
+        async with self._session.request(
+            request.method, request.url, headers=request.headers, data=request.body, allow_redirects=False
+        ) as response:
+            return HttpAnswer(response.status, await _start_of_body(response), response.headers.get("Retry-After", ""))
+
+    async def _send(self, submission: Submission) -> Answer:
         """aiohttp's own error messages are never passed on, as they quote the URL, and so the text."""
+        outgoing = self._outgoing(submission)
         try:
-            async with self._session.request(
-                request.method, request.url, headers=request.headers, data=request.body, allow_redirects=False
-            ) as response:
-                body = await _start_of_body(response)
-                self._failures = 0
-                self._works()
-                return self._judge(response.status, body, text, _retry_after(response.headers.get("Retry-After", "")))
+            heard = await self._fetch(self._request(submission, outgoing))
         except aiohttp.ClientConnectorCertificateError as error:
             return self._unreachable(explain(error.certificate_error))
         except aiohttp.ClientConnectorError as error:
@@ -123,20 +136,30 @@ class GatewayRoute(RouteStatus):
             return Answer(Verdict.UNANSWERED, error="the gateway did not answer")
         except ValueError:
             return self._unreachable("its URL and headers do not make a valid request")
+        self._failures = 0
+        self._works()
+        return self._judge.answer(heard, outgoing.text)
 
-    def _judge(self, status: int, body: str, text: str, retry_after: float) -> Answer:
-        reading = read_body(body, text, self._template.secrets)
-        said = f"HTTP {status} {reading.remark}".strip()
-        listed = self._codes.verdict(*reading.codes, status)
-        if status < HTTPStatus.MULTIPLE_CHOICES:
-            if self._success.search(body) if self._success.pattern else not (reading.is_error or listed):
-                return Answer(Verdict.SENT, remark=said)
-            if not (reading.is_error or listed):  # Perhaps the pattern is wrong, and each try would be another SMS.
-                return Answer(Verdict.REJECTED, error=f"{said}, without delivery.gateway_success")
-        # After another 5xx, the gateway may have broken down when it had passed the message on.
-        broken = Verdict.UNANSWERED if status >= HTTPStatus.INTERNAL_SERVER_ERROR else None
-        verdict = listed or _BY_STATUS.get(status) or broken or reading.cause or Verdict.DEFERRED
-        return Answer(verdict, error=said, retry_after=retry_after)
+    async def _keep_polling(self) -> None:
+        while True:
+            submission = await self._polls.get()
+            with suppress(aiohttp.ClientError, TimeoutError, _InterruptedError, ValueError):  # It is asked again later.
+                await self._poll(submission)
+
+    async def _poll(self, submission: Submission) -> None:
+        message_id, sent = submission.parts[0].smsc_id or "", self._request(submission, self._outgoing(submission))
+        if told := self._judge.outcome(await self._fetch(self._provider.poll_request(sent, message_id))):
+            (state, error), unsubscribed = told
+            for part in submission.parts:  # They share the id, so each is named by its reference.
+                receipt = Receipt(
+                    message_id=message_id,
+                    state=state,
+                    error=error,
+                    reference=part.user_reference,
+                    endings=(ending(submission.message.recipient),),
+                    unsubscribed=unsubscribed,
+                )
+                self._on_receipt(receipt, lambda _: None)
 
     def _unreachable(self, cause: str) -> Answer:
         self._went_down(f"The gateway at {self._template.host} is not available: {cause}.")
@@ -144,12 +167,20 @@ class GatewayRoute(RouteStatus):
         return Answer(Verdict.UNSENT)
 
 
-def _retry_after(header: str) -> float:
-    """Seconds, or a date (RFC 9110, 10.2.3)."""
-    seconds = 0.0
-    with suppress(ValueError, OverflowError):
-        seconds = int(header) if header.isdigit() else parsedate_to_datetime(header).timestamp() - time.time()
-    return min(max(seconds, 0), _LONGEST_RETRY_SECONDS)
+def _named_provider(settings: DeliverySettings) -> tuple[Provider, Template]:
+    provider = PROVIDERS[settings.provider](settings)
+    url = settings.provider_url.strip().rstrip("/") or provider.url
+    host_of(url, "provider_url")
+    if not (provider.secret.isascii() and provider.secret.isprintable()):
+        raise SettingsError("delivery.provider_secret must be printable ASCII, on one line.")
+    template = Template(provider.template(url))
+    template.secrets |= words_of(f"{provider.account} {provider.secret}")
+    return provider, template
+
+
+def _operators_gateway(settings: DeliverySettings) -> tuple[Provider, Template]:
+    template = Template(TemplateText(settings.gateway_url, settings.gateway_body, settings.gateway_headers))
+    return provider_at(settings.gateway_url.strip())(settings), template
 
 
 async def _start_of_body(response: aiohttp.ClientResponse) -> str:
