@@ -51,8 +51,6 @@ sendsms-interface = 127.0.0.1
 group = sendsms-user
 username = vm
 password = secret
-max-messages = 10
-concatenation = true
 
 group = sendsms-user
 username = plain
@@ -132,7 +130,7 @@ async def test_our_gateway_route_sends_through_kannel_to_our_simulator(outbox, t
         url = f"http://127.0.0.1:{ports['sendsms']}{SENDSMS}"
 
         refused = outbox.start(gateway_url=url.replace("secret", "wrong"), window=1)
-        texts = [text for text in AWKWARD if "😀" not in text]  # Kannel cuts a surrogate pair in two.
+        texts = list(AWKWARD)
         records = outbox.add(*map(pdus, texts))
         assert "HTTP 403" in await until(lambda: refused.problem)
         await outbox.stop(refused)
@@ -140,10 +138,9 @@ async def test_our_gateway_route_sends_through_kannel_to_our_simulator(outbox, t
         report_url = quote(f"http://127.0.0.1:{listener.port}/?outcome=%d", safe="")
         by_url = outbox.start(gateway_url=f"{url}&dlr-mask=3&dlr-url={report_url}")
         assert set(await outbox.outcomes(*records)) == {"sent"}
-        await until(lambda: len(smsc.received) == len(reports) == len(texts))
+        await until(lambda: len(smsc.received) == len(texts) and len(reports) == smsc.counts["taken"])
         await outbox.stop(by_url)
 
-        # By name it needs no `max-messages`, and keeps surrogate pairs whole.
         account = {"provider_account": "plain", "provider_secret": "p+ss"}
         outbox.start(provider="kannel", provider_url=url.removesuffix(SENDSMS), **account)
         assert set(await outbox.outcomes(*outbox.add(*map(pdus, AWKWARD)))) == {"sent"}

@@ -51,7 +51,7 @@ class GatewayRoute(RouteStatus):
         self._judge = Judge(
             self._provider, settings, self._template.secrets, "" if is_named else settings.gateway_success
         )
-        self.whole_messages, self.polls = self._provider.whole_messages or not is_named, self._judge.polls
+        self.whole_messages, self.polls = self._provider.whole_messages, self._judge.polls
         self._tls = tls_context(settings) if self._template.uses_tls else None
         self._polls: asyncio.Queue[Submission] = asyncio.Queue(_MOST_POLLS_WAITING)
         self._failed = asyncio.Event()
@@ -97,13 +97,14 @@ class GatewayRoute(RouteStatus):
 
     def _request(self, submission: Submission, outgoing: Outgoing) -> Request:
         message = submission.message
+        first = (message if self.whole_messages else submission).parts[0]
         values = {
             "to": message.recipient,
             "to_digits": message.recipient.removeprefix("+"),
             "from": self._settings.source,
             "text": outgoing.text,
             "coding": "0" if outgoing.encoding == "gsm7" else "2",
-            "id": f"{message.voicemail or message.kind}-{message.parts[0].id}",
+            "id": f"{message.voicemail or message.kind}-{first.id}",
         }
         return self._provider.amend(self._template.fill(values), outgoing)
 

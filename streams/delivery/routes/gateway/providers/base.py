@@ -53,7 +53,7 @@ class Provider:
     verdicts: ClassVar[Mapping[str, Verdict]] = {}
     """By its error code. Any other is judged by the HTTP status."""
     whole_messages: ClassVar[bool] = True
-    """Whether its own template sends whole texts. An operator's always does."""
+    """Otherwise each request carries one part."""
     polls = False
 
     def __init__(self, settings: DeliverySettings) -> None:
