@@ -1,6 +1,7 @@
 """The chunking stage: from a voicemail's bytes to windows of speech, and an end record that lists them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 import soxr
@@ -8,6 +9,7 @@ import soxr
 from agents.agent import Session, Stateful
 from agents.chunking.audio import PcmStream, decode
 from agents.chunking.detector import FRAME, Detector, Frame, Silero
+from agents.chunking.whisper import WhisperFinder
 from agents.chunking.windows import LONGEST_WIDEBAND, Cut, Windows
 from agents.shared.signals import FULL_SCALE, Floats
 from schemas.audio import RATE, Audio, Chunk, End, Window
@@ -16,7 +18,6 @@ from schemas.voicemail import Voicemail
 
 _LIVE_BLOCK_FRAMES = 4
 _STORED_BLOCK_FRAMES = 128
-_SURELY_SPEECH = 0.8
 _LEAST_PEAK = 0.25
 
 
@@ -41,6 +42,7 @@ class _Chunker(Session[Audio]):
         live = voicemail.lane == "live"
         self._voicemail = voicemail
         self._detector = Detector(detector, _LIVE_BLOCK_FRAMES if live else _STORED_BLOCK_FRAMES)
+        self._whispers = WhisperFinder()
         self._cutter = Windows(live=live)
         self._file = bytearray()
         self._extension = ""
@@ -68,7 +70,8 @@ class _Chunker(Session[Audio]):
         rest = [self._stream.feed(b"", True)] if self._stream else decode(bytes(self._file), self._extension)
         for samples in rest:
             yield from self._hear(samples)
-        yield from self._cut(self._detector.finish())
+        yield from self._cut(self._with_whispers(self._detector.finish()))
+        yield from self._cut(self._whispers.flush())
         yield from map(self._chunk, self._cutter.finish())
         yield End(
             voicemail=self._voicemail,
@@ -81,11 +84,14 @@ class _Chunker(Session[Audio]):
 
     def _hear(self, samples: Floats) -> Iterator[Chunk]:
         self._length += len(samples)
-        return self._cut(self._detector.feed(samples))
+        return self._cut(self._with_whispers(self._detector.feed(samples)))
+
+    def _with_whispers(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        return chain.from_iterable(map(self._whispers.push, frames))
 
     def _cut(self, frames: Iterable[Frame]) -> Iterator[Chunk]:
         for frame in frames:
-            self._speech_frames += frame.speech >= _SURELY_SPEECH and not frame.steady
+            self._speech_frames += frame.surely_speech
             yield from map(self._chunk, self._cutter.push(frame))
 
     def _chunk(self, cut: Cut) -> Chunk:

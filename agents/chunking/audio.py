@@ -22,6 +22,7 @@ MAX_BYTES = 100_000_000
 MAX_SECONDS = 30 * 60 + 5  # A recorder set to stop at 30 minutes runs a little over.
 TOO_BIG = f"the file is over the limit of {MAX_BYTES // 1_000_000} MB"
 TOO_LONG = f"the recording is over the limit of {MAX_SECONDS // 60} minutes"
+_INVERTED_FROM = 1.5  # Two channels that have nothing in common give a ratio of 1.
 _RATES = range(4_000, 384_001)
 _MOST_PACKETS = MAX_SECONDS * 400  # No codec's packets are shorter than 2.5 ms.
 _MOST_SAMPLES = MAX_SECONDS * 2 * 96_000  # Silence compresses so well that a small file could take minutes to decode.
@@ -32,6 +33,7 @@ _CONTAINERS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,
 HEADERLESS: dict[str, tuple[str, int | None]] = {
     "gsm": ("gsm", 8000),
     "g722": ("g722", None),
+    "g729": ("g729", None),
     **dict.fromkeys(["726", "g726", "g726-32"], ("g726le", 8000)),
     **dict.fromkeys(["ulaw", "ul", "mu", "ulw", "pcm"], ("mulaw", 8000)),
     **dict.fromkeys(["alaw", "al", "alw"], ("alaw", 8000)),
@@ -39,7 +41,8 @@ HEADERLESS: dict[str, tuple[str, int | None]] = {
     **{f"sln{khz}": ("s16le", khz * 1000) for khz in (12, 16, 24, 32, 48, 96, 192)},
     "sln44": ("s16le", 44_100),
 }
-_MEDIA_TYPES = {"32kadpcm": "726", "basic": "ulaw", "pcmu": "ulaw", "pcma": "alaw", "g722": "g722", "gsm": "gsm"}
+_MEDIA_TYPES = {"32kadpcm": "726", "basic": "ulaw", "pcmu": "ulaw", "pcma": "alaw"}
+_MEDIA_TYPES |= {name: name for name in ("g722", "g729", "gsm")}
 _HEADER = re.compile(rb"RIFF|RF64|FORM|#!AMR|ID3[\x02-\x04]|OggS|fLaC|NIST_1A|\.snd|....ftyp", re.DOTALL)
 
 
@@ -88,13 +91,23 @@ def decode(data: bytes, extension: str) -> Iterator[Samples]:
     """Yield the recording in blocks of a few seconds. Of a damaged or cut-off file, what decodes is kept."""
     with _open(data, extension) as container:
         # Recordings that were joined end to end may differ in form.
-        for (rate, *_), frames in groupby(_frames(container), lambda f: (f.sample_rate, f.layout.name, f.format.name)):
+        forms = groupby(
+            _frames(container), lambda f: (f.sample_rate, f.layout.nb_channels, f.layout.name, f.format.name)
+        )
+        for (rate, channels, *_), frames in forms:
             resampler = _resampler(rate)
-            to_mono = av.AudioResampler("flt", "mono", rate, frame_size=rate * 4)
+            to_floats = av.AudioResampler("fltp", "mono" if channels == 1 else "stereo", rate, frame_size=rate * 4)
             for frame in chain(frames, [None]):
-                for block in to_mono.resample(frame):
-                    yield resampler.resample_chunk(np.nan_to_num(block.to_ndarray()[0]).clip(-2, 2))
+                for block in to_floats.resample(frame):
+                    yield resampler.resample_chunk(_mono(np.nan_to_num(block.to_ndarray()).clip(-2, 2)))
             yield resampler.resample_chunk(np.zeros(0, np.float32), True)
+
+
+def _mono(channels: Samples) -> Samples:
+    """Where one channel is the other upside down, as after a wiring fault, their sum would be silence."""
+    left, right = channels[0], channels[-1]
+    total, difference = (left + right) / 2, (left - right) / 2
+    return np.asarray(difference if difference.std() > _INVERTED_FROM * total.std() else total)
 
 
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:

@@ -24,6 +24,7 @@ _FADE = np.float32(0.8)
 
 _TAPER = np.hanning(FRAME).astype(np.float32)
 _STEADY_LIKENESS = 0.97
+_SURELY_SPEECH = 0.8
 
 
 class Silero(NamedTuple):
@@ -38,6 +39,10 @@ class Frame(NamedTuple):
     """The chance that it is speech."""
     steady: bool = False
     """Its spectrum is that of the frame before, as in a tone or a hum. The model takes their onsets for speech."""
+
+    @property
+    def surely_speech(self) -> bool:
+        return self.speech >= _SURELY_SPEECH and not self.steady
 
 
 class Detector:

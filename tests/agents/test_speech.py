@@ -66,6 +66,12 @@ def test_faint_speech_is_transcribed(recognise):
     assert word_error_rate([(SCRIPTS["lunch"], recognise(faint).text)]) < 0.15
 
 
+@pytest.mark.parametrize(("name", "said"), [("whisper.wav", "Please call me back"), ("van.g729", "come by on Friday")])
+def test_whisper_and_g729_are_transcribed(recognise, name, said):
+    path = ROOT / "tests/field/audio" / name
+    assert said in recognise(read(path.read_bytes(), path.suffix[1:])).text
+
+
 def test_speech_that_is_not_understood_is_no_hang_up(recognise):
     assert recognise(example("lunch")[: 4 * RATE][::-1]).status == "ok"
 

@@ -8,7 +8,7 @@ from gistline.sources.arrival import Arrival
 NEW_FOLDERS = ("INBOX", "Urgent")
 FOLDERS = (*NEW_FOLDERS, "Old", "Work", "Family", "Friends", "Deleted", *(f"Cust{number}" for number in range(1, 6)))
 MESSAGE_NAME = re.compile(r"msg[0-9]{4,}")
-_BEST_FIRST = "wav16 sln16 g722 wav sln ulaw alaw flac ogg mp3 WAV gsm".split()  # .WAV is GSM, .wav is PCM.
+_BEST_FIRST = "wav16 sln16 g722 wav sln ulaw alaw flac ogg mp3 WAV gsm g729".split()  # .WAV is GSM, .wav is PCM.
 _LONGEST_DETAILS = 20_000
 
 

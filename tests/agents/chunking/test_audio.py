@@ -80,8 +80,8 @@ def test_format_written_by_ffmpeg(name):
     assert_is_lunch(by_ffmpeg(*FFMPEG[name], **options), name.rpartition(".")[2])
 
 
-@pytest.mark.parametrize("remix", ["1 0", "0 1"])
-def test_speech_on_one_channel_is_heard(remix, tmp_path):
+@pytest.mark.parametrize("remix", ["1 0", "0 1", "1 1i", "1 1v-0.7"])
+def test_speech_on_one_channel_or_inverted_on_one_is_heard(remix, tmp_path):
     assert_is_lunch(by_sox(tmp_path, "-t", "wav", effects=["remix", *remix.split()]), "wav")
 
 

@@ -14,7 +14,7 @@ from agents.features.agent import FeaturesAgent
 from agents.features.logmel import parakeet_arrays
 from schemas.audio import RATE, Chunk
 from schemas.record import MAX_RECORD_BYTES
-from tests.support.recognition import example, file_pieces, hiss, stream_pieces, through, wav
+from tests.support.recognition import example, file_pieces, hiss, spoken, stream_pieces, through, wav
 
 
 def content(records):
@@ -33,6 +33,17 @@ def test_a_last_word_is_decoded_in_the_pause_before_the_hang_up():
     chances = [1] * 60 + [0] * 20 + [1] * 10 + [0] * 32
     cuts = [cut for number, chance in enumerate(chances) for cut in windows.push(Frame(number, silence, chance))]
     assert (len(cuts), windows.finish()) == (2, [])
+
+
+@pytest.mark.parametrize("lane", ["live", "short"])
+@pytest.mark.parametrize("voice", ["en-us+whisper", "en+whisperf"])
+@pytest.mark.parametrize("repeats", [1, 8])
+def test_a_whisper_on_a_noisy_line_opens_windows_up_to_its_end(chunking, lane, voice, repeats):
+    said = spoken("I cannot talk right now, come and get me.", voice)
+    samples = np.pad(np.tile(said / said.std() / 50, repeats), 8000)
+    *chunks, end = through(stream_pieces(samples + hiss(len(samples) / 8000, 0.003), 3200, lane=lane), chunking)
+    assert end.speech > repeats
+    assert chunks[-1].window.end / RATE > end.duration - 2
 
 
 def test_a_long_pause_is_left_out_but_counts_in_the_duration(chunking):
