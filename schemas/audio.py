@@ -40,11 +40,13 @@ class Chunk(Piece, kw_only=True):
     spans: list[Window]
     """Where the samples come from, in order. Long pauses are left out, and what lies before the window is context."""
     samples: bytes
-    """Mono, little-endian, 16 bits."""
+    encoding: Literal["pcm16", "flac"] = "pcm16"
+    """Mono, 16 bits: bare little-endian samples, or a FLAC file."""
     rate: int = RATE
-    """Telephone speech too long for one record at 16 kHz travels at 8 kHz."""
+    """Telephone speech travels at 8 kHz."""
     closing: bool = False
     """The caller of a live call has hung up, so its SMS waits for this window."""
+    version: int = 2
 
 
 class Array(Struct, frozen=True):
@@ -54,6 +56,8 @@ class Array(Struct, frozen=True):
     data: bytes
     step: float | None = None
     """None: the values are float16. Otherwise they are int8 multiples of this."""
+    deflated: bool = False
+    """The int8 data is a zlib stream of each column in turn, less the column before it, modulo 256."""
 
 
 class Features(Piece, kw_only=True):
@@ -65,6 +69,7 @@ class Features(Piece, kw_only=True):
     arrays: dict[str, Array]
     closing: bool = False
     """As in the chunk."""
+    version: int = 2
 
 
 class Heard(Struct, frozen=True, array_like=True):

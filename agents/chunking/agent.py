@@ -5,13 +5,14 @@ from itertools import chain
 
 import numpy as np
 import soxr
+from numpy.typing import NDArray
 
 from agents.agent import Session, Stateful
 from agents.chunking.audio import PcmStream, decode
 from agents.chunking.detector import FRAME, Detector, Frame, Silero
 from agents.chunking.whisper import WhisperFinder
-from agents.chunking.windows import LONGEST_WIDEBAND, Cut, Windows
-from agents.shared.signals import FULL_SCALE, Floats
+from agents.chunking.windows import LONGEST_WIDEBAND, Cut, Windows, is_wideband
+from agents.shared.signals import FULL_SCALE, Floats, flac
 from schemas.audio import RATE, Audio, Chunk, End, Window
 from schemas.record import Record
 from schemas.voicemail import Voicemail
@@ -19,6 +20,8 @@ from schemas.voicemail import Voicemail
 _LIVE_BLOCK_FRAMES = 4
 _STORED_BLOCK_FRAMES = 128
 _LEAST_PEAK = 0.25
+_TELEPHONE_STEP = 4
+"""Telephone speech is rounded to 14 bits, the finest that G.711 has. FLAC spends nothing on the other two."""
 
 
 def _spans(frames: list[Frame], length: int) -> list[Window]:
@@ -30,11 +33,11 @@ def _spans(frames: list[Frame], length: int) -> list[Window]:
     return spans
 
 
-def _pcm(samples: Floats) -> bytes:
+def _pcm(samples: Floats, step: int) -> NDArray[np.int16]:
     """Scale a window so that 16 bits neither clip it nor drown faint speech in rounding."""
     peak = max(float(np.abs(samples).max()), 1e-6)
     gain = min(max(peak, _LEAST_PEAK), 1) / peak
-    return np.asarray(np.rint(samples * (gain * (FULL_SCALE - 1))), "<i2").tobytes()
+    return np.asarray(np.rint(samples * (gain * (FULL_SCALE // step - 1))) * step, np.int16)
 
 
 class _Chunker(Session[Audio]):
@@ -98,14 +101,18 @@ class _Chunker(Session[Audio]):
         frames = cut.context + cut.frames
         spans = _spans(frames, self._length)
         samples = np.concatenate([frame.samples for frame in frames])
-        rate = RATE if len(frames) <= LONGEST_WIDEBAND else RATE // 2
+        if len(frames) <= LONGEST_WIDEBAND and is_wideband(frames):
+            rate, pcm = RATE, _pcm(samples, 1)
+        else:
+            rate, pcm = RATE // 2, _pcm(soxr.resample(samples, RATE, RATE // 2), _TELEPHONE_STEP)
         self._windows.append(Window(cut.frames[0].number * FRAME, spans[-1].end))
         return Chunk(
             voicemail=self._voicemail,
             index=len(self._windows) - 1,
             window=self._windows[-1],
             spans=spans,
-            samples=_pcm(samples if rate == RATE else soxr.resample(samples, RATE, rate)),
+            samples=flac(pcm, rate),
+            encoding="flac",
             rate=rate,
             closing=self._hung_up,
         )

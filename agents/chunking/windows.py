@@ -56,7 +56,7 @@ class Cut(NamedTuple):
     frames: list[Frame]
 
 
-def _is_wideband(frames: list[Frame]) -> bool:
+def is_wideband(frames: list[Frame]) -> bool:
     """Whether anything would be lost at 8 kHz."""
     spectra = np.fft.rfft(np.stack([frame.samples for frame in frames[::4]]) * np.hanning(FRAME))
     power = (np.abs(spectra) ** 2).sum(axis=0)
@@ -87,7 +87,7 @@ class Windows:
         cuts = []
         while self._before_speech and self._quiet_for <= _KEPT_AFTER:
             self._kept.append(self._before_speech.popleft())
-            if len(self._kept) == LONGEST or (len(self._kept) == LONGEST_WIDEBAND and _is_wideband(self._kept)):
+            if len(self._kept) == LONGEST or (len(self._kept) == LONGEST_WIDEBAND and is_wideband(self._kept)):
                 cuts.append(self._cut_full_window())
         if self._live and self._is_due(frame):
             cuts.append(self._cut(len(self._kept), _LIVE_CONTEXT))

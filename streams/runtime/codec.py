@@ -30,8 +30,9 @@ def decode(topic: Topic, value: bytes) -> Any:
     """Return one of `topic.records`."""
     try:
         # The version comes first, as a later one may not fit today's types.
-        if (version := msgspec.msgpack.decode(value, type=_Versioned).version) != VERSION:
-            raise BadInputError(f"the record has version {version}, and this Gistline reads {VERSION}")
+        version, latest = msgspec.msgpack.decode(value, type=_Versioned).version, _latest_version(topic)
+        if not 1 <= version <= latest:
+            raise BadInputError(f"the record has version {version}, and this Gistline reads up to {latest}")
         record = _decoder(topic).decode(value)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         unquoted = re.sub(r"""['"].*['"]""", "...", str(error))  # It may quote what a caller said.
@@ -45,3 +46,9 @@ def decode(topic: Topic, value: bytes) -> Any:
 @functools.cache
 def _decoder(topic: Topic) -> msgspec.msgpack.Decoder[Any]:
     return msgspec.msgpack.Decoder(functools.reduce(operator.or_, topic.records))
+
+
+@functools.cache
+def _latest_version(topic: Topic) -> int:
+    fields = (field for kind in topic.records for field in msgspec.structs.fields(kind))
+    return max(int(field.default) for field in fields if field.name == "version")

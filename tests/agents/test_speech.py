@@ -7,12 +7,15 @@ import numpy as np
 import orjson
 import pytest
 
+from agents.features.logmel import log_mel, power_spectra
+from agents.shared.signals import waveform
 from agents.shared.spoken_numbers import spoken_digits
 from gistline.evaluation.words import word_error_rate
+from schemas.audio import Array
 from schemas.profile import Profile
 from schemas.speech import Partial
 from tests.support.needs import ROOT
-from tests.support.recognition import RATE, example, hiss, read, spoken, stream_pieces, through, tone
+from tests.support.recognition import RATE, example, file_pieces, hiss, read, spoken, stream_pieces, through, tone, wav
 
 SCRIPTS = {row["id"]: row["text"] for row in map(orjson.loads, (ROOT / "examples/manifest.jsonl").open("rb"))}
 NUMBER = "3125550186"
@@ -94,6 +97,15 @@ def test_a_live_call_gives_partials_and_ends_with_the_same_words(stages, boiler)
     assert np.diff([0, *(partial.speech.duration for partial in partials)]).max() < 5
     assert word_error_rate([(boiler.text, last.speech.text)]) < 0.05
     assert spoken_digits(last.speech.text).endswith(NUMBER)
+
+
+def test_features_of_version_1_are_still_decoded(stages):
+    chunking, features, *rest = stages
+    chunk, end = through(file_pieces(wav(example("boiler")[-8 * RATE :])), chunking)
+    [window], power = features.process(chunk), power_spectra(waveform(chunk))
+    mels = {f"mel{bins}": np.rint(log_mel(power, bins)[0] * 20).clip(-127, 127).astype(np.int8) for bins in (128, 80)}
+    window.arrays = {name: Array(mel.shape, mel.tobytes(), 1 / 20) for name, mel in mels.items()}
+    assert spoken_digits(through([window, end], *rest)[-1].speech.text).endswith(NUMBER)
 
 
 def test_a_result_does_not_depend_on_what_else_is_being_decoded(recognise):

@@ -8,6 +8,9 @@ import msgspec
 import pytest
 import sqlalchemy as sa
 
+from agents.features.logmel import parakeet_arrays
+from agents.shared.signals import unpack
+from schemas.audio import Chunk, Features
 from streams.delivery.outbox.reports import parts_of
 from streams.ledger.entries import history, standings
 from streams.ledger.migrations import open_ledger
@@ -30,9 +33,18 @@ def holds(new, old):
 @pytest.mark.parametrize("sample", sorted(HERE.glob("records-*.msgpack")), ids=lambda path: path.name)
 def test_topic_records(sample):
     records = msgspec.msgpack.decode(sample.read_bytes())
-    assert {name for name, _ in records} == set(TOPICS)
+    assert {name for name, _ in records} == (set(TOPICS) if sample.stem == "records-1" else {"chunks", "features"})
     for name, value in records:
         assert holds(msgspec.msgpack.decode(encode(decode(TOPICS[name], value))), msgspec.msgpack.decode(value))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_stored_chunk_gives_the_stored_features(version):
+    stored = msgspec.msgpack.decode((HERE / f"records-{version}.msgpack").read_bytes())
+    records = [decode(TOPICS[name], value) for name, value in stored]
+    chunk, features = (next(each for each in records if isinstance(each, kind)) for kind in (Chunk, Features))
+    assert chunk.version == features.version == version
+    assert unpack(parakeet_arrays(chunk)["mel128"]) == pytest.approx(unpack(features.arrays["mel128"]), abs=0.11)
 
 
 def shape(connection):

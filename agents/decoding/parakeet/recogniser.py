@@ -16,6 +16,7 @@ from agents.decoding.parakeet.pieces import FRAME_SECONDS, MEL_RATE
 from agents.decoding.parakeet.rescoring import Gap, Rescorer
 from agents.decoding.parakeet.transducer import Transducer
 from agents.shared.language import is_english
+from agents.shared.mel import with_fewer_bins
 from agents.shared.signals import Floats, unpack
 from schemas.audio import Features, Heard
 
@@ -35,6 +36,13 @@ _LEAST_GAP = 0.9
 _CREDIBLE_FROM = -0.5
 """The mean log posterior that the CTC model's words need to be added."""
 _FILLERS = frozenset("uh um ah eh er oh mm hm hmm mhm huh a".split())
+
+
+def _mels(features: Features) -> tuple[Floats, Floats]:
+    """The transducer's 128 bins and the CTC model's 80. A record of version 1 holds both."""
+    arrays = {name: unpack(array) for name, array in features.arrays.items()}
+    mel = arrays["mel128"]
+    return mel, arrays["mel80"] if "mel80" in arrays else with_fewer_bins(mel, arrays["mean_and_scale"], 80)
 
 
 def _padded(mel: Floats, padding: tuple[float, float]) -> Floats:
@@ -78,7 +86,7 @@ class Parakeet:
         profile = features.voicemail.profile
         seconds = features.arrays["mel128"].shape[0] / MEL_RATE
         lead, _ = padding = _PADDING if seconds < _SHORT_SECONDS else (0, 0)
-        mel, ctc_mel = (_padded(unpack(features.arrays[name]), padding) for name in ("mel128", "mel80"))
+        mel, ctc_mel = (_padded(each, padding) for each in _mels(features))
         words = self._transcribe(mel, profile.language)
         rescorer = Rescorer(self._transducer, mel, self._ctc, ctc_mel)
         # The CTC model knows only English. A few words do not show their language, so there the setting decides.

@@ -12,6 +12,7 @@ from agents.chunking.detector import FRAME, Frame
 from agents.chunking.windows import LONGEST, Windows
 from agents.features.agent import FeaturesAgent
 from agents.features.logmel import parakeet_arrays
+from agents.shared.signals import waveform
 from schemas.audio import RATE, Chunk
 from schemas.record import MAX_RECORD_BYTES
 from tests.support.recognition import example, file_pieces, hiss, spoken, stream_pieces, through, wav
@@ -49,7 +50,7 @@ def test_a_whisper_on_a_noisy_line_opens_windows_up_to_its_end(chunking, lane, v
 def test_a_long_pause_is_left_out_but_counts_in_the_duration(chunking):
     speech = example("lunch")[:32_000]
     chunk, end = through(file_pieces(wav(np.concatenate([speech, hiss(20), speech]))), chunking)
-    assert len(chunk.samples) / 2 / chunk.rate < 9
+    assert len(waveform(chunk)) / RATE < 9
     assert end.duration == pytest.approx(28, abs=0.01)
 
 
@@ -62,6 +63,13 @@ def test_records_fit_and_the_end_lists_them(chunking, rate):
     assert chunks[0].rate == rate
     features = through(chunks, FeaturesAgent(parakeet_arrays))
     assert max(len(msgspec.msgpack.encode(record)) for record in chunks + features) < MAX_RECORD_BYTES
+
+
+def test_windows_and_features_of_dense_speech_keep_to_their_share_of_kafka(chunking):
+    """0.9 MB for 36 s, less 288 kB of G.711 and 35 kB of text."""
+    *_, end = chunks = through(file_pieces(wav(example("boiler"))), chunking)
+    records = chunks + through(chunks, FeaturesAgent(parakeet_arrays))
+    assert sum(len(msgspec.msgpack.encode(record)) for record in records) * 36 / end.duration < 577_000
 
 
 def test_a_call_that_stops_arriving_is_sent_as_far_as_it_got(chunking):

@@ -93,4 +93,4 @@ def test_the_rewritten_detector_matches_the_published_one(chunking):
 def test_features_match_the_reference_implementation(bins):
     """The file holds a signal, and what `ParakeetFeatureExtractor(feature_size=bins)` of transformers 5 made of it."""
     reference = np.load(Path(__file__).with_name("reference-features.npz"))
-    assert log_mel(power_spectra(reference["samples"]), bins) == pytest.approx(reference[f"mel{bins}"], abs=2e-3)
+    assert log_mel(power_spectra(reference["samples"]), bins)[0] == pytest.approx(reference[f"mel{bins}"], abs=2e-3)
