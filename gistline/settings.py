@@ -20,7 +20,8 @@ from schemas.settings.intake import IntakeSettings
 CONFIG_VARIABLE = "GISTLINE_CONFIG"
 _SHORTEST_TOKEN = 16
 # Kubernetes gives every pod variables of these forms for each service, and ours may well be called gistline.
-_NOT_SETTINGS = re.compile(rf"{CONFIG_VARIABLE}|\w+_(SERVICE_HOST|SERVICE_PORT\w*|PORT(_\d+_\w+)?)")
+# Its NAME_PORT holds a URL, which tells it from a misspelt setting.
+_NOT_SETTINGS = re.compile(rf"({CONFIG_VARIABLE}|\w+_(SERVICE_HOST|SERVICE_PORT\w*|PORT_\d+_\w+))=|\w+_PORT=\w+://")
 
 
 def setting_fields() -> dict[str, FieldInfo]:
@@ -48,7 +49,7 @@ def load_settings(
     if path := config or environ.get(CONFIG_VARIABLE):
         given |= {_checked(name, known, f"in {path}"): value for name, value in _read_file(Path(path))}
     for name in environ:
-        if name in variables or (name.startswith("GISTLINE_") and not _NOT_SETTINGS.fullmatch(name)):
+        if name in variables or (name.startswith("GISTLINE_") and not _NOT_SETTINGS.match(f"{name}={environ[name]}")):
             given[variables[_checked(name, variables, "in the environment")]] = environ[name]
     given |= {_checked(name, known, "in --set"): value for name, value in (flags or {}).items() if value is not None}
 

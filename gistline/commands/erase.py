@@ -1,5 +1,6 @@
 """`gistline erase`."""
 
+from dataclasses import asdict
 from datetime import UTC, datetime
 
 import click
@@ -20,12 +21,14 @@ def command(subscriber: str, as_json: bool, settings: Settings) -> None:
     """
     if not subscriber.strip():
         raise click.UsageError("Give a mobile number or a mailbox.")
+    from gistline.replay.erasure import erase_from_recordings
     from gistline.sources.mail.erasure import delete_waiting_mail
     from gistline.subscribers.erasure import erase_subscriber
 
     erasure = erase_subscriber(settings, subscriber, delete_waiting_mail)
+    recordings = erase_from_recordings(settings)
     if as_json:
-        print_json(erasure)
+        print_json(asdict(erasure) | {"recordings": recordings})
         return
     click.echo(f"Voicemails erased from {' and '.join(erasure.ledgers)}: {erasure.voicemails + erasure.waiting_mails}.")
     click.echo(f"Keyed hashes stay until {_when(erasure.hashes_until)}, so that a redelivery sends nothing.")
@@ -36,7 +39,11 @@ def command(subscriber: str, as_json: bool, settings: Settings) -> None:
         click.echo("No broker is set, so nothing remains in Kafka.")
     if erasure.still_listed:
         click.echo("The directory still lists them: remove the row, or new voicemail will be texted.")
-    click.echo("The PBX's own copies, backups and files made by `gistline record` are not touched.")
+    for path in recordings.cleaned:
+        click.echo(f"Their voicemails are gone from the recording {path}.")
+    for path, reason in recordings.out_of_reach.items():
+        click.echo(f"The recording {path} was not checked, as {reason}.")
+    click.echo("The PBX's own copies, backups and copies of recordings are not touched.")
 
 
 def _when(moment: float) -> str:

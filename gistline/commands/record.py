@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 def command(file: Path, stage: str, selection: "Selection", as_json: bool, settings: Settings) -> None:
     """Save voicemails that Kafka holds to a new FILE, with their timing and results, for `gistline play`.
 
-    The file holds private speech and text. It never expires, and no erasure reaches it: delete it when you are done.
+    The file holds private speech and text. `gistline erase` reaches it while it stays where it is. It never expires, so
+    delete it when you are done.
     """
     import asyncio
 

@@ -18,6 +18,7 @@ from gistline.replay.traffic import Gaps, Original, StoredRecord, Traffic
 from schemas.errors import BadInputError, SettingsError
 from schemas.record import MAX_RECORD_BYTES
 from schemas.state import State
+from schemas.voicemail import Voicemail
 from streams.ledger.database import Database
 from streams.ledger.erasure import erased_among
 from streams.runtime.codec import decode, encode
@@ -60,17 +61,14 @@ async def record(traffic: Traffic, path: Path, advance: Callable[[], None]) -> i
     total, whole = 0, False
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(b"%s%d\n" % (_MAGIC, VERSION))
-            _write(file, _Header(traffic.topic.name))
+            _start(file, traffic.topic.name)
             async for arrivals in traffic.arrivals():
                 for arrival in arrivals:
                     _write(file, _entry(arrival))
                     if arrival.ends:
                         total += 1
                         advance()
-            _write(file, _Footer(traffic.gaps))
-            file.flush()
-            os.fsync(descriptor)
+            _finish(file, traffic.gaps)
         whole = True
     finally:
         if not (whole and total):
@@ -119,6 +117,21 @@ class Recording:
         self.gaps.erased += sum(arrival.ends for arrival in batch if arrival.record.voicemail.id in erased)
         return [arrival for arrival in batch if arrival.record.voicemail.id not in erased]
 
+    def voicemails(self) -> Iterator[Voicemail]:
+        """The envelope of each record."""
+        return (decode(self.topic, frame.record).voicemail for frame in self._frames() if isinstance(frame, _Entry))
+
+    def copy_without(self, erased: set[str], file: BinaryIO) -> int:
+        """Write all that can be played but for these voicemails, and return how many records that is."""
+        _start(file, self.topic.name)
+        total = 0
+        for frame in self._frames():
+            if isinstance(frame, _Entry) and decode(self.topic, frame.record).voicemail.id not in erased:
+                _write(file, frame)
+                total += 1
+        _finish(file, msgspec.structs.replace(self.gaps, erased=self.gaps.erased + len(erased)))
+        return total
+
     def _frames(self) -> Iterator[_Frame]:
         """Up to the footer, or to the first fault, which it names in `damage`."""
         with self._path.open("rb") as file:
@@ -151,6 +164,17 @@ def _entry(arrival: StoredRecord) -> _Entry:
     if original := arrival.original:
         entry.state, entry.result = original.state, encode(original.result) if original.result else b""
     return entry
+
+
+def _start(file: BinaryIO, topic: str) -> None:
+    file.write(b"%s%d\n" % (_MAGIC, VERSION))
+    _write(file, _Header(topic))
+
+
+def _finish(file: BinaryIO, gaps: Gaps) -> None:
+    _write(file, _Footer(gaps))
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def _write(file: BinaryIO, frame: _Frame) -> None:

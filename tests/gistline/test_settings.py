@@ -66,5 +66,10 @@ def test_variables_that_kubernetes_adds_for_a_service_called_gistline_are_passed
     )
 
 
+def test_misspelt_variable_that_ends_in_port_is_refused():
+    with pytest.raises(SettingsError, match="Did you mean GISTLINE_MONITORING_PORT"):
+        load_settings(environ={"GISTLINE_MONITORNG_PORT": "9000"})
+
+
 def test_every_setting_has_a_variable_of_its_own():
     assert len({variable_name(name) for name in setting_fields()}) == len(setting_fields())

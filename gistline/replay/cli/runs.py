@@ -1,5 +1,6 @@
 """`gistline replay`, `record` and `play`. Each returns False when its command should exit with an error."""
 
+import asyncio
 import math
 from collections import Counter
 from collections.abc import Awaitable, Callable
@@ -14,6 +15,7 @@ from gistline.replay.cli.options import Request
 from gistline.replay.cli.report import Report
 from gistline.replay.cli.resend import confirm_and_send, tell_queued
 from gistline.replay.cli.wording import listed, several, tell_gaps
+from gistline.replay.erasure import register
 from gistline.replay.outcome import ReplayOutcome
 from gistline.replay.reader import open_reader
 from gistline.replay.rerun import Rerun
@@ -42,9 +44,11 @@ async def replay(settings: Settings, stage: str, selection: Selection, request: 
 
 
 async def record(settings: Settings, stage: str, selection: Selection, path: Path, as_json: bool) -> bool:
-    async with stored_traffic(settings, stage, selection) as (traffic, _):
+    async with stored_traffic(settings, stage, selection) as (traffic, ledger):
         with Progress("Recording", traffic.total) as progress:
             total = await recording.record(traffic, path, progress.advance)
+        if total:
+            await asyncio.to_thread(register, ledger, path)
     done = f"Recorded {several(total, 'voicemail')} from {traffic.topic.name}. The file holds private speech and text."
     lines = [done if total else "No stored voicemail matches.", *tell_gaps(traffic.gaps, traffic.topic.name)]
     click.echo("\n".join(lines), err=as_json)
