@@ -17,9 +17,9 @@ from benchmarks.recordings import RATE, speech, write_manifest, write_wav
 from devtools.deployment import Deployment, Process
 from devtools.pbx import dial, leave_message, speak, voicemail_mail
 from devtools.ports import free_port
-from gistline.results.record import result_in_ledger
 from gistline.sources.mail.drop import leave_mail
 from streams.ledger.entries import standing_of
+from streams.ledger.result_record import result_in_ledger
 from streams.ledger.tables import voicemails
 
 Way = Callable[[Deployment, list[Path]], Cost]

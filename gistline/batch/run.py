@@ -12,7 +12,6 @@ from typing import cast
 
 from msgspec import structs
 
-from gistline.results.record import RunResult, result_in_ledger
 from gistline.service import Service, open_service
 from gistline.settings import run_ledger_url
 from gistline.simulator.server import Simulator
@@ -26,6 +25,7 @@ from schemas.state import State
 from streams.delivery import policy
 from streams.delivery.routes.table import names_a_destination
 from streams.ledger.entries import Admission, Standing, standings
+from streams.ledger.result_record import RunResult, result_in_ledger
 from streams.ledger.retention import expire_all
 from streams.runtime.topics import STAGES
 

@@ -26,12 +26,12 @@ def command(paths: tuple[Path, ...], recipient: str, caller: str, as_json: bool,
     from gistline.batch.run import run_batch, simulates
     from gistline.engines import prepare_models
     from gistline.engines.text.flow import SAMPLE_RECIPIENT
-    from gistline.results.record import RunResult
     from gistline.sources.files import find_items
     from gistline.subscribers.directory import load_directory
     from gistline.terminal.display import show_result
     from gistline.terminal.logs import log_nothing
     from gistline.terminal.progress import Progress
+    from streams.ledger.result_record import RunResult
 
     log_nothing()
     fallback = SAMPLE_RECIPIENT if simulates(settings) else ""

@@ -21,10 +21,10 @@ def command(file: Path, as_json: bool, settings: Settings) -> None:
     """
     from gistline.engines.text.flow import TextFlow
     from gistline.parallel import in_order
-    from gistline.results.record import Result, failure, result_of
     from gistline.settings import thread_count
     from gistline.tabular.rows import Row, read_rows
     from gistline.terminal.display import show_result
+    from streams.ledger.result_record import Result, failure, result_of
 
     flow = TextFlow(settings)
 

@@ -12,7 +12,6 @@ from gistline.engines import prepare_models
 from gistline.engines.text.flow import SAMPLE_RECIPIENT, TextFlow
 from gistline.engines.text.training.examples import Example
 from gistline.parallel import in_order
-from gistline.results.record import Result, result_of
 from gistline.settings import thread_count
 from gistline.tabular.rows import read_rows
 from gistline.terminal.progress import Progress
@@ -20,6 +19,7 @@ from schemas.errors import BadInputError
 from schemas.settings import Settings
 from schemas.settings.delivery import DeliverySettings
 from schemas.speech import Speech, Word
+from streams.ledger.result_record import Result, result_of
 
 
 class _Word(Struct):

@@ -1,1 +1,1 @@
-"""What Gistline tells of a voicemail: the result `record` of `--json` and HTTP, and its `history` in the ledger."""
+"""What Gistline tells of a voicemail beyond its result record: its `history` in the ledger."""

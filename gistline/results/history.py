@@ -8,7 +8,6 @@ from typing import Any
 
 import msgspec
 
-from gistline.results.record import result_in_ledger
 from gistline.settings import ledger_url, run_ledger_url
 from schemas.errors import GistlineError, SettingsError
 from schemas.settings import Settings
@@ -16,6 +15,7 @@ from streams.delivery.outbox.reports import parts_of
 from streams.ledger.database import Connection, is_missing
 from streams.ledger.entries import history, ids_starting_with, standings
 from streams.ledger.migrations import open_ledger
+from streams.ledger.result_record import result_in_ledger
 
 History = dict[str, Any]
 

@@ -6,7 +6,7 @@ from rich.panel import Panel
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from gistline.results.record import Result, WordResult
+from streams.ledger.result_record import Result, WordResult
 
 _HANDSET_WIDTH = 64
 

@@ -10,7 +10,6 @@ from urllib.parse import parse_qsl
 from aiohttp import web
 
 from agents.chunking.audio import probe
-from gistline.results.record import result_in_ledger
 from gistline.sources.addressing import NOBODY, Addressed, to_number
 from gistline.sources.arrival import Arrival
 from gistline.sources.audiosocket.calls import Calls
@@ -22,6 +21,7 @@ from gistline.web.openapi import Readiness, UploadAnswer, describe
 from gistline.web.upload import read_upload
 from schemas.errors import BadInputError
 from streams.ledger.entries import Admission, Standing, standings
+from streams.ledger.result_record import result_in_ledger
 
 _LONGEST_KEY = 255
 _UNKNOWN_MAILBOX = "the mailbox is not in the directory, or has no mobile there"

@@ -4,8 +4,8 @@ from typing import Any, Literal, TypedDict
 
 import msgspec
 
-from gistline.results.record import Result
 from gistline.web.fields import FIELDS
+from streams.ledger.result_record import Result
 
 Json = dict[str, Any]
 

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from gistline.results.record import result_in_ledger
 from schemas.state import State
 from streams.delivery.outbox.reports import PartReport, parts_of
 from streams.ledger import search
 from streams.ledger.database import Connection
 from streams.ledger.dead_letters import newest_failures
 from streams.ledger.entries import Event, Standing, history, standings
+from streams.ledger.result_record import result_in_ledger
 from streams.ledger.search import PAGE, Place
 
 View = dict[str, Any]

@@ -1,4 +1,4 @@
-"""The result record, which `--json` and the HTTP API give for each voicemail."""
+"""The result record, which `--json`, the HTTP API and the webhook give for each voicemail."""
 
 from typing import TYPE_CHECKING, Annotated, Literal, Required, TypedDict
 
