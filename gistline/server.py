@@ -46,7 +46,7 @@ async def serve(settings: Settings) -> None:
 @asynccontextmanager
 async def open_ways_in(reception: Reception, started_at: float) -> AsyncIterator[str]:
     """Take voicemail until the body ends. Yields the URL of the HTTP listener."""
-    settings, calls = reception.service.settings.intake, Calls(reception.service)
+    settings, calls = reception.service.settings.intake, Calls(reception)
     async with asyncio.TaskGroup() as tasks, AsyncExitStack() as stack:
         watchers = [watcher.run for source in SOURCES if (watcher := await source.open_watcher(reception, started_at))]
         if settings.directory:

@@ -20,6 +20,8 @@ class Audio(Piece, kw_only=True):
     """Samples a second, for `pcm16`."""
     extension: str = ""
     """The file's extension, without the dot: the only clue to a format that has no header."""
+    cut_short: bool = False
+    """On an empty last piece: the caller had not finished."""
 
     @property
     def final(self) -> bool:

@@ -31,6 +31,10 @@ class Voicemail(Struct, frozen=True, kw_only=True, omit_defaults=True):
     withheld: bool = False
     urgent: bool = False
     """The caller's own Urgent flag."""
+    forwarded: bool = False
+    """Another subscriber passed it on, at `called_at`, perhaps after a comment. The caller ID is the first caller's."""
+    draft: bool = False
+    """A live call that the PBX records too. It is texted only if the ledger has an entry for it by its end."""
     lane: Lane = "short"
     """`live` while the caller is speaking; `bulk` for long recordings and backlogs."""
     stored: bool = False

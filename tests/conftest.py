@@ -4,6 +4,7 @@ import signal
 import pytest
 from hypothesis import settings
 
+from devtools import asterisk
 from tests.support.needs import SHARED
 
 _FIXTURE_MODULES = "delivery", "gateway", "kafka", "recognition", "servers", "smsc", "sources", "text_models"
@@ -32,3 +33,10 @@ def shared_data():
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the evaluation data in ../shared/data")
     return SHARED / "data"
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests of a real Asterisk are opt-in."""
+    if not os.environ.get(asterisk.VARIABLE):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("asterisk")])
+        items[:] = [item for item in items if not item.get_closest_marker("asterisk")]

@@ -12,6 +12,7 @@ from schemas.summary import Name, Phone
 from schemas.voicemail import Voicemail
 
 CUT_OFF = "(cut off)"
+_FORWARDED = "Forwarded: "
 _LONGEST_NAME = 32
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
 _NOT_NAMES = {"wireless caller", "unknown", "unknown caller", "unknown name", "unavailable", "anonymous", "private"}
@@ -20,10 +21,11 @@ _NOT_NAMES |= {"private caller", "restricted", "withheld", "out of area", "toll 
 
 def marks(notification: Notification) -> str:
     """What leads the SMS. With no words to judge, the caller's own Urgent flag decides."""
+    forwarded = _FORWARDED * notification.voicemail.forwarded
     if notification.labels.spam:
-        return "Likely spam: "
+        return f"Likely spam: {forwarded}"
     flagged = notification.voicemail.urgent and not notification.speech.words
-    return "! " if flagged or notification.labels.priority == "high" else ""
+    return "! " * (flagged or notification.labels.priority == "high") + forwarded
 
 
 def time_of_call(voicemail: Voicemail) -> str:
@@ -56,6 +58,11 @@ def caller_id_number(voicemail: Voicemail) -> str:
 
 
 def caller_id_name(voicemail: Voicemail) -> str:
+    """The name to put before the words. A forward has none, as they may begin with the forwarder's comment."""
+    return "" if voicemail.forwarded else _network_name(voicemail)
+
+
+def _network_name(voicemail: Voicemail) -> str:
     """The network's name for the caller, unless it is a number or a stand-in such as "WIRELESS CALLER"."""
     name = " ".join(gsm.simplify(voicemail.caller_name or "").split()).strip("!\"' ")
     if voicemail.withheld or name.lower() in _NOT_NAMES or not any(map(str.isalpha, name)):
@@ -67,7 +74,7 @@ def caller_id(voicemail: Voicemail) -> str:
     """Whom a notice is from: the name and number, "withheld number", or "" when the network gave nothing."""
     if voicemail.withheld:
         return "withheld number"
-    return " ".join(filter(None, (fold(caller_id_name(voicemail)), caller_id_number(voicemail))))
+    return " ".join(filter(None, (fold(_network_name(voicemail)), caller_id_number(voicemail))))
 
 
 def origin(notification: Notification) -> str:
@@ -76,6 +83,10 @@ def origin(notification: Notification) -> str:
     own = [phone for phone in gist.phones if not phone.extension]
     if gist.caller and own and not gist.caller.doubtful and not any(phone.doubtful for phone in gist.phones):
         return ""
+    if voicemail.forwarded and not voicemail.withheld:
+        name = fold(_network_name(voicemail))
+        first = f"{name * gsm.ALPHABET.issuperset(name)} {caller_id_number(voicemail)}".strip()
+        return f"First left by {first}" if first else ""
     if voicemail.withheld:
         return "" if own and not any(phone.doubtful for phone in own) else "Number withheld"
     number = caller_id_number(voicemail)

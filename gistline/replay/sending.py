@@ -19,6 +19,7 @@ from streams.delivery.stage import Delivery
 from streams.ledger.database import Connection, Database
 from streams.ledger.entries import Admission, open_entries, standings
 from streams.ledger.erasure import erased_among
+from streams.ledger.handovers import SUPERSEDED
 from streams.ledger.outbox_tables import lock_outbox
 from streams.ledger.replies import opted_out_among
 
@@ -100,12 +101,14 @@ class Sending:
     def _reasons_against(self, connection: Connection, entries: dict[str, OutgoingSms]) -> dict[str, str]:
         voicemails = [entry.pdus.voicemail for entry in entries.values()]
         unsent = resendable(connection, list(entries.values()), run=self._run, even_delivered=False)
-        sent = standings(connection, entries).keys() - {entry.pdus.voicemail.id for entry in unsent}
+        found = standings(connection, entries)
+        sent = found.keys() - {entry.pdus.voicemail.id for entry in unsent}
         stopped = opted_out_among(connection, {voicemail.recipient for voicemail in voicemails})
         horizon = time.time() - self._settings.retention_seconds
         return (
             dict.fromkeys(sent, "already_sent")
             | {v.id: policy.OPTED_OUT for v in voicemails if v.recipient in stopped}
+            | {v.id: SUPERSEDED for v in voicemails if (found[v.id].reason == SUPERSEDED if v.id in found else v.draft)}
             | {v.id: Admission.TOO_OLD.value for v in voicemails if min(v.called_at, v.accepted_at) < horizon}
             | dict.fromkeys(erased_among(connection, voicemails), Admission.ERASED.value)
         )

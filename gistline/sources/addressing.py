@@ -1,5 +1,6 @@
 """Gives an arrival its recipient: the directory's subscriber, a number that came with it, or nobody."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,19 +22,25 @@ class Addressed(NamedTuple):
 
 
 def to_subscriber(arrival: Arrival, directory: Directory) -> Addressed | None:
-    voicemail = arrival.addressed_by(directory)
-    return Addressed(voicemail, Origin(arrival.source)) if voicemail else None
+    if not (found := directory.find(arrival.mailbox)):
+        return None
+    owner = f"mailbox {mailbox_name(arrival.mailbox)}"
+    return Addressed(arrival.envelope(found.number, found.profile, owner), _origin(arrival, [owner]))
 
 
 def to_number(arrival: Arrival, number: str, profile: Profile) -> Addressed:
     """Raises BadInputError if it is no number."""
     voicemail = arrival.envelope(recipient_number(number, profile.region), profile)
-    ids = frozenset(voicemail_id(arrival.source, one, arrival.key) for one in spellings(number, profile.region))
-    return Addressed(voicemail, Origin(arrival.source, ids))
+    return Addressed(voicemail, _origin(arrival, spellings(number, profile.region)))
 
 
 def to_nobody(arrival: Arrival, profile: Profile) -> Addressed:
     """Its id is not the one that it gets once its mailbox is listed, so it can then be handed over again."""
     owner = f"unknown {mailbox_name(arrival.mailbox)}"
     voicemail = replace(arrival, caller="", caller_name="").envelope(NOBODY, profile, owner)
-    return Addressed(voicemail, Origin(arrival.source))
+    return Addressed(voicemail, _origin(arrival, [owner]))
+
+
+def _origin(arrival: Arrival, owners: Iterable[str]) -> Origin:
+    keys = {arrival.key, arrival.former_key or arrival.key}
+    return Origin(arrival.source, frozenset(voicemail_id(arrival.source, one, key) for one in owners for key in keys))

@@ -20,6 +20,8 @@ class Arrival:
     source: str
     key: str
     """The source's own key for it: the same whenever the same voicemail is handed over."""
+    former_key: str = ""
+    """The key that an earlier version gave it, if that may differ."""
     label: str = ""
     digest: str = ""
     mailbox: str = ""
@@ -30,18 +32,14 @@ class Arrival:
     caller_name: str = ""
     called_at: float | None = None
     urgent: bool = False
+    forwarded: bool = False
+    """`caller` is then whoever first left it, and `called_at` is when it was forwarded."""
 
     def for_each_mailbox(self, directory: "Directory") -> list["Arrival"]:
         """Never none. Only mail can be for more than one."""
         if self.addresses is None:
             return [self]
         return [replace(self, mailbox=one) for one in directory.mailboxes_for(self.addresses, self.mailbox)]
-
-    def addressed_by(self, directory: "Directory") -> Voicemail | None:
-        """The envelope for the mailbox's subscriber, if there is one."""
-        if not (found := directory.find(self.mailbox)):
-            return None
-        return self.envelope(found.number, found.profile, f"mailbox {mailbox_name(self.mailbox)}")
 
     def envelope(self, recipient: str, profile: Profile, owner: str = "") -> Voicemail:
         """Its id follows from `owner`, if given, so that a mailbox's messages keep theirs when its number changes."""
@@ -58,5 +56,6 @@ class Arrival:
             caller_name=caller.name or None,
             withheld=caller.withheld,
             urgent=self.urgent,
+            forwarded=self.forwarded,
             profile=profile,
         )

@@ -32,10 +32,25 @@ def read_caller_id(caller: str, name: str = "") -> CallerId:
     return CallerId(number, name)
 
 
+def decode_caller_id(raw: bytes) -> str:
+    """Asterisk passes a name on in the bytes that its trunk gave: UTF-8 from SIP, and Latin-1 from many ISDN lines."""
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw.decode("latin-1")
+
+
+def unescaped(text: str) -> str:
+    """Without the backslashes that Asterisk puts before a quote or a backslash in a name."""
+    return re.sub(r'\\(["\\])', r"\1", text)
+
+
 def _split(text: str) -> tuple[str, str]:
     """The name and the number. Each is bounded by itself, so that a long name never pushes the number out."""
     name, bracket, number = text.rpartition("<")
     number = re.sub(r"^(sips?|tel):|[@;>].*", "", clean_field(number), flags=re.IGNORECASE)
     if not bracket and any(map(str.isalpha, number)):
         name, number = number, ""
-    return clean_field(name.strip().strip('"')), number.strip()
+    if quoted := re.fullmatch(r'"(.*)"', name := name.strip()):
+        return clean_field(unescaped(quoted[1])), number.strip()
+    return clean_field(name.strip('"')), number.strip()

@@ -66,6 +66,7 @@ class Item:
         arrival = replace(
             arrival,
             key=f"{arrival.key} {self.key}".strip(),
+            former_key=arrival.former_key and f"{arrival.former_key} {self.key}".strip(),
             label=self.label,
             mailbox=self.mailbox or arrival.mailbox,
             caller=self.caller_number or arrival.caller,

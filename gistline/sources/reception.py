@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -34,6 +35,10 @@ class Reception:
     def __init__(self, service: Service, subscribers: Subscribers) -> None:
         self.service, self._subscribers = service, subscribers
         self.problems = Problems()
+        self.spool_read_at = math.inf
+        """When the spool's latest finished scan began. Infinite with no spool, so that nothing waits for one."""
+        self.call_ended = asyncio.Event()
+        """Set when a live call ends, so that the spool looks for its recording at once."""
 
     @property
     def directory(self) -> Directory:

@@ -1,1 +1,4 @@
-"""Who gets the SMS. `directory` gives each mailbox its number and profile, and `erasure` forgets a subscriber."""
+"""Who gets the SMS. `directory` gives each mailbox its number and profile, and `erasure` forgets a subscriber.
+
+`from_pbx` starts a directory from FreePBX's extensions, or from the mailboxes that `voicemail_conf` reads.
+"""

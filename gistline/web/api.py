@@ -8,18 +8,21 @@ from dataclasses import replace
 from urllib.parse import parse_qsl
 
 from aiohttp import web
+from msgspec import structs
 
 from agents.chunking.audio import probe
 from gistline.sources.addressing import NOBODY, Addressed, to_number
 from gistline.sources.arrival import Arrival
 from gistline.sources.audiosocket.calls import Calls
+from gistline.sources.caller_id import decode_caller_id
 from gistline.sources.reception import Reception
 from gistline.web.budget import UploadBudget, too_much_waiting
-from gistline.web.fields import arrival_of, with_plus
+from gistline.web.fields import arrival_of, flag_in, with_plus
 from gistline.web.guard import RETRY_SOON
 from gistline.web.openapi import Readiness, UploadAnswer, describe
 from gistline.web.upload import read_upload
 from schemas.errors import BadInputError
+from streams.admission.intake import CALL
 from streams.ledger.entries import Admission, Standing, standings
 from streams.ledger.result_record import result_in_ledger
 
@@ -64,7 +67,7 @@ class Api:
         if admission.refusal:
             raise web.HTTPGone(text=admission.refusal)
         new = admission is Admission.ACCEPTED
-        known = None if new else await intake.known_as(voicemail, origin)
+        known = await intake.known_as(voicemail, origin)
         if known and known.digest != digest:
             raise web.HTTPConflict(text="this Idempotency-Key was used for another recording")
         id_ = known.entry if known else voicemail.id
@@ -83,17 +86,21 @@ class Api:
             raise web.HTTPNotFound(text="live calls are off: set intake.audiosocket")
         if request.body_exists and request.content_type != "application/x-www-form-urlencoded":
             raise BadInputError("give the fields in the query, or as a URL-encoded form")
-        form = parse_qsl((await request.read()).decode(errors="replace"))
-        fields = {**request.query, **dict(form)}
+        form = parse_qsl((await request.read()).decode("latin-1"), encoding="latin-1")  # That is, as bytes.
+        fields = {**request.query, **{name: decode_caller_id(value.encode("latin-1")) for name, value in form}}
+        draft = flag_in(fields, "draft") and self._calls.recorded_elsewhere
+        fields.pop("draft", None)
         call_id = uuid.uuid4()
-        voicemail = self._address(arrival_of(fields, source="call", key=str(call_id)), fields).voicemail
-        if await self._reception.withhold(voicemail):
+        voicemail = self._address(arrival_of(fields, source=CALL, key=str(call_id)), fields).voicemail
+        if voicemail.recipient == NOBODY or voicemail.profile.opt_out:
+            if not draft:  # Otherwise its recording will be counted.
+                await self._reception.withhold(voicemail)
             raise web.HTTPNotFound(
                 text="the subscriber has opted out" if voicemail.recipient != NOBODY else _UNKNOWN_MAILBOX
             )
         if self._calls.full or self._service.intake.full:
             raise web.HTTPTooManyRequests(text="no more live calls can be taken now", headers=RETRY_SOON)
-        self._calls.announce(call_id, voicemail)
+        self._calls.announce(call_id, structs.replace(voicemail, draft=draft))
         return web.Response(text=str(call_id), status=201, headers={"Location": f"/v1/voicemails/{voicemail.id}"})
 
     async def _health(self, _: web.Request) -> web.Response:

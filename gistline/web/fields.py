@@ -17,15 +17,12 @@ FIELDS = {
     "urgent": "`true` if the caller marked the message urgent.",
     "called_at": "When it was left: seconds since the epoch, or ISO 8601 with a zone. Default: now.",
 }
+DRAFT = "`true` if the PBX's own voicemail records the call, and that recording will come by the spool or by mail."
 
 
 def arrival_of(fields: Mapping[str, str], *, source: str, key: str, label: str = "") -> Arrival:
     if not fields.keys() <= FIELDS.keys():
         raise BadInputError(f"a field is not one of {', '.join(FIELDS)}")
-    try:
-        urgent = cells.flag(fields.get("urgent") or "no")
-    except BadInputError as error:
-        raise BadInputError(f"`urgent` {error}") from None
     return Arrival(
         source=source,
         key=key,
@@ -34,8 +31,15 @@ def arrival_of(fields: Mapping[str, str], *, source: str, key: str, label: str =
         caller=with_plus(fields.get("caller", "")),
         caller_name=fields.get("caller_name", ""),
         called_at=_moment(fields["called_at"]) if fields.get("called_at") else None,
-        urgent=urgent,
+        urgent=flag_in(fields, "urgent"),
     )
+
+
+def flag_in(fields: Mapping[str, str], name: str) -> bool:
+    try:
+        return cells.flag(fields.get(name) or "no")
+    except BadInputError as error:
+        raise BadInputError(f"`{name}` {error}") from None
 
 
 def with_plus(text: str) -> str:

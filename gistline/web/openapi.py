@@ -4,7 +4,7 @@ from typing import Any, Literal, TypedDict
 
 import msgspec
 
-from gistline.web.fields import FIELDS
+from gistline.web.fields import DRAFT, FIELDS
 from streams.ledger.result_record import Result
 
 Json = dict[str, Any]
@@ -44,6 +44,7 @@ def describe() -> Json:
     admission, readiness = _schema_of(UploadAnswer), _schema_of(Readiness)
     fields = {name: _TEXT | {"description": text} for name, text in FIELDS.items()}
     upload = fields | {"filename": _TEXT | {"description": "Needed only for a format with no header, such as .ulaw."}}
+    call = fields | {"draft": _TEXT | {"description": DRAFT}}
     key = "The same for each try at one voicemail. Default: the audio and the caller."
     return {
         "openapi": "3.1.0",
@@ -87,7 +88,7 @@ def describe() -> Json:
                     "summary": "Announce a live call",
                     "requestBody": {
                         "content": {
-                            "application/x-www-form-urlencoded": {"schema": {"type": "object", "properties": fields}}
+                            "application/x-www-form-urlencoded": {"schema": {"type": "object", "properties": call}}
                         }
                     },
                     "responses": {

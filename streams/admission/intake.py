@@ -14,11 +14,12 @@ from schemas.sms import LATE_AFTER_SECONDS
 from schemas.state import State
 from schemas.voicemail import Voicemail
 from streams.admission.copies import Origin, Sound, known_as, store_unless_copy
+from streams.admission.drafts import Draft, Drafts
 from streams.admission.ledger_probe import LedgerProbe
-from streams.admission.live_call import LiveCall
+from streams.admission.live_call import LiveAudio, LiveCall
 from streams.admission.loudness import loudness_of
 from streams.ledger.arrivals import mark_published, stored_audio, withhold_voicemail
-from streams.ledger.database import Database, LedgerUnavailableError
+from streams.ledger.database import Database, LedgerUnavailableError, count
 from streams.ledger.entries import PIECE_BYTES, Admission
 from streams.ledger.handovers import Known
 from streams.ledger.unclaimed import Unclaimed
@@ -26,6 +27,8 @@ from streams.runtime.codec import encode
 from streams.runtime.topics import AUDIO
 from streams.runtime.transport import Outlet, Parcel, dead_letter
 
+CALL = "call"
+"""The source of live calls."""
 LONGEST_SHORT_SECONDS = 120
 MOST_UNPUBLISHED_BYTES = 64_000_000
 MOST_UNPUBLISHED = 256
@@ -40,6 +43,7 @@ class Intake:
         self._ledger, self._outlet, self._settings, self._spawn = ledger, outlet, settings, spawn
         self._unpublished: dict[str, int] = {}
         self._published = asyncio.Event()
+        self._drafts = Drafts(settings.audio_timeout_seconds)
         self.probe = LedgerProbe(ledger)
 
     async def accept(
@@ -54,6 +58,12 @@ class Intake:
         late = voicemail.accepted_at - voicemail.called_at > LATE_AFTER_SECONDS
         bulk = voicemail.lane == "bulk" or late or duration > LONGEST_SHORT_SECONDS
         voicemail = replace(voicemail, stored=True, lane="bulk" if bulk else "short")
+        async with self._drafts.claim(voicemail, loudness) as draft:
+            if draft:
+                heard = draft.audio
+                return await self._store(
+                    voicemail, origin, Sound(heard.records, heard.seconds, loudness, heard.voicemail.id)
+                )
         pieces = audio_pieces(voicemail, data, extension)
         admission = await self._store(voicemail, origin, Sound(pieces, duration, loudness))
         if admission is Admission.ACCEPTED:
@@ -87,11 +97,17 @@ class Intake:
     async def answer(self, voicemail: Voicemail, rate: int) -> LiveCall | None:
         """Open a call whose samples will come as they are spoken. None if the ledger knows or refuses it."""
         voicemail = replace(voicemail, lane="live")
-        if await self._store(voicemail, None, Sound()) is not Admission.ACCEPTED:
+        if await self._store(voicemail, Origin(CALL), Sound()) is not Admission.ACCEPTED:
             return None
-        call = LiveCall(voicemail, rate, self._ledger, self._outlet)
+        call = LiveCall(LiveAudio(voicemail, rate, self._outlet), self._ledger)
         self._spawn(self._follow(call))
         return call
+
+    def listen(self, voicemail: Voicemail, rate: int) -> Draft:
+        """Open a call that the PBX records too. It is texted only if that recording is then given to `accept`."""
+        draft = Draft(LiveAudio(replace(voicemail, lane="live", draft=True), rate, self._outlet))
+        self._spawn(self._follow_draft(draft))
+        return draft
 
     async def resubmit(self, id_: str) -> bool:
         """Publish a voicemail's stored audio again, unless that is under way. Return whether the ledger holds any.
@@ -154,6 +170,13 @@ class Intake:
     async def _follow(self, call: LiveCall) -> None:
         await call.run()
         await self._mark_published(call.voicemail.id)
+
+    async def _follow_draft(self, draft: Draft) -> None:
+        await self._drafts.follow(draft)
+        if draft.claimed:
+            await self._mark_published(draft.audio.voicemail.id)
+        if draft.last:
+            await self._ledger.insist(count, {"draft_used" if draft.claimed else "draft_dropped": 1})
 
 
 def audio_pieces(voicemail: Voicemail, data: bytes, extension: str) -> list[bytes]:

@@ -5,6 +5,7 @@ caller saying the same again, never keep that in step for a whole message.
 """
 
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,9 @@ _QUIETEST_DB, _LEVELS_A_DB = -100, 2.5
 _SILENT_DB = -50
 _SLACK_STEPS = STEPS_A_SECOND
 """Encoders pad a recording, and a PBX may trim it."""
+_LONGEST_GREETING_STEPS = 120 * STEPS_A_SECOND
+_QUIET = 0.6
+"""A level under this share of the mean is line noise."""
 _MOST_DIFFERENCE = 0.2
 """In any half second. GSM, AMR, Opus and MP3 at their lowest rates stay under 0.17, and other speech is over 0.4."""
 _NOISE_ALLOWANCE = 0.5
@@ -55,10 +59,48 @@ def same_recording(one: bytes, other: bytes) -> bool:
         return False
     if max(one + other) < (_SILENT_DB - _QUIETEST_DB) * _LEVELS_A_DB:
         return True
-    shorter, longer = sorted((_levels(one), _levels(other)), key=len)
-    longer = np.pad(longer, _SLACK_STEPS)
-    start = int(np.correlate(longer, shorter).argmax())
-    return _agree(longer, np.pad(shorter, (start, len(longer) - start - len(shorter))))
+    return _agree(*_aligned(one, other, _SLACK_STEPS))
+
+
+def same_speech(call: bytes, recording: bytes) -> bool:
+    """Whether they agree where they overlap, and both are quiet elsewhere: a call also has the greeting's time."""
+    overlap = _overlap(call, recording)
+    return bool(overlap and overlap.all_of_call and overlap.all_of_recording)
+
+
+def is_part_of(call: bytes, recording: bytes) -> bool:
+    """Whether the recording has all that was said in the call, which may have been cut off."""
+    overlap = _overlap(call, recording)
+    return bool(overlap and overlap.all_of_call)
+
+
+class _Overlap(NamedTuple):
+    all_of_call: bool
+    all_of_recording: bool
+
+
+def _overlap(call: bytes, recording: bytes) -> _Overlap | None:
+    """None unless they have a stretch in common."""
+    if not (call and recording):
+        return None
+    ours, theirs = _aligned(call, recording, _LONGEST_GREETING_STEPS)
+    both = (ours > 0) & (theirs > 0)
+    inner = np.flatnonzero(both)[len(_SMOOTHING) : -len(_SMOOTHING)]  # Smoothing fades each in and out.
+    if len(inner) < STEPS_A_SECOND or not _agree(ours[inner], theirs[inner]):
+        return None
+    return _Overlap(*(levels[~both].max(initial=0) < _QUIET * levels[both].mean() for levels in (ours, theirs)))
+
+
+def _aligned(one: bytes, other: bytes, slack: int) -> tuple[Levels, Levels]:
+    """Their levels, with zeros around them, shifted to where they fit best. Either may begin `slack` steps sooner."""
+    first, second = _levels(one), _levels(other)
+    size = len(first) + len(second) + 2 * slack
+    first = np.pad(first, (slack, size - slack - len(first)))
+    # Rises and falls are compared, not levels: the loudest stretch of a long recording would fit anything best.
+    changes, pattern = np.diff(first, prepend=0), np.diff(second, prepend=0)
+    fit = np.fft.irfft(np.fft.rfft(changes) * np.fft.rfft(pattern, size).conj(), size)
+    start = int(fit[: 2 * slack + 1].argmax())
+    return first, np.pad(second, (start, size - start - len(second)))
 
 
 def _levels(loudness: bytes) -> Levels:

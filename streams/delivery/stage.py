@@ -21,6 +21,7 @@ from streams.delivery import policy
 from streams.delivery.outbox.queue import OutgoingSms, enqueue
 from streams.ledger.database import Connection, Database, count, note
 from streams.ledger.entries import Admission, open_entries, standing_of, standings
+from streams.ledger.handovers import SUPERSEDED
 from streams.ledger.outbox_tables import lock_outbox
 from streams.ledger.results import EntryRow, clear_deadline, lock_entries, mark_withheld, save_results
 from streams.runtime import metrics
@@ -128,7 +129,7 @@ class _Batch:
             (id_, "accepted", "from a topic") for id_, was in admissions.items() if was is Admission.ACCEPTED
         ]
         ids = [id_ for id_, was in admissions.items() if was in (Admission.ACCEPTED, Admission.DUPLICATE)]
-        self._rows = lock_entries(self._connection, ids)
+        self._rows = {id_: row for id_, row in lock_entries(self._connection, ids).items() if row.reason != SUPERSEDED}
 
     def add_text(self, pdus: Pdus) -> None:
         row = self._rows.get(id_ := pdus.voicemail.id)

@@ -19,8 +19,8 @@ def store_voicemail(
     admission = open_entries(connection, [voicemail], retention_seconds)[voicemail.id]
     if admission is Admission.ACCEPTED:
         _update(connection, voicemail.id, duration=duration, due_at=time.time() + PUBLISH_SECONDS)
-        for position, piece in enumerate(pieces):
-            connection.execute(sa.insert(audio), {"voicemail": voicemail.id, "position": position, "record": piece})
+        if rows := [{"voicemail": voicemail.id, "position": place, "record": one} for place, one in enumerate(pieces)]:
+            connection.execute(sa.insert(audio), rows)
         note(connection, [(voicemail.id, "accepted", f"{voicemail.lane} lane")])
     elif admission is Admission.DUPLICATE:
         count(connection, {"refused_duplicate": 1})

@@ -60,7 +60,10 @@ class Event(msgspec.Struct, frozen=True):
 def open_entries(
     connection: sa.Connection, arrivals: Collection[Voicemail], retention_seconds: float
 ) -> dict[str, Admission]:
-    """Give an entry to each voicemail that may have one and has none. Refusals are counted."""
+    """Give an entry to each voicemail that may have one and has none. Refusals are counted.
+
+    A draft passes for a duplicate, whether it has an entry or not.
+    """
     horizon, gone = time.time() - retention_seconds, erased_among(connection, arrivals)
     admissions: dict[str, Admission] = {}
     rows = []
@@ -69,14 +72,14 @@ def open_entries(
             admissions[voicemail.id] = Admission.ERASED
         elif min(voicemail.called_at, voicemail.accepted_at) < horizon:
             admissions[voicemail.id] = Admission.TOO_OLD
-        else:
+        elif not voicemail.draft:  # Only intake gives a draft its entry.
             rows.append(_row(voicemail))
     count(connection, Counter(f"refused_{admission}" for admission in admissions.values()))
     if rows:
         insert = upsert(connection, voicemails).on_conflict_do_nothing().returning(voicemails.c.id)
         admissions |= {str(row["id"]): Admission.DUPLICATE for row in rows}
         admissions |= dict.fromkeys(connection.execute(insert, rows).scalars(), Admission.ACCEPTED)
-    return admissions
+    return {voicemail.id: Admission.DUPLICATE for voicemail in arrivals if voicemail.draft} | admissions
 
 
 def standings(connection: sa.Connection, ids: Collection[str]) -> dict[str, Standing]:

@@ -63,7 +63,7 @@ audio = Table(
     Column("record", LargeBinary, nullable=False),
 )
 
-# See `streams.ledger.handovers`. The row whose `id` is its `voicemail` made the entry, and the others are copies.
+# See `streams.ledger.handovers`. One row made the entry, and any others are copies.
 handovers = Table(
     "handovers",
     metadata,

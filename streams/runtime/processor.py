@@ -137,9 +137,7 @@ class _LaneRun:
                 return []
             _add(run.timings, piece.timings)
             try:
-                return await self._call(
-                    message, self._pool, run.voicemail.lane, lambda: run.opened().feed(piece), run.timings
-                )
+                return await self._call(message, self._pool, run.voicemail.lane, lambda: run.feed(piece), run.timings)
             except Exception as error:
                 run.failed = True
                 return await self._give_up(message, run.voicemail, error)

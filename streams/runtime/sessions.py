@@ -20,11 +20,13 @@ A session's messages are acked only when it closes, so after a crash redelivery 
 import asyncio
 import logging
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from agents.agent import Session, Stateful
-from schemas.record import Piece
+from schemas.audio import Audio
+from schemas.record import Piece, Record
 from schemas.voicemail import Voicemail
 from streams.runtime import metrics
 from streams.runtime.transport import AckHandle
@@ -49,6 +51,10 @@ class SessionRun:
         if self.session is None:
             self.session = self.agent.open(self.voicemail)
         return self.session
+
+    def feed(self, piece: Piece) -> Iterable[Record]:
+        """Audio that says it was cut short ends as audio that stopped coming does, but at once."""
+        return self.opened().expire() if isinstance(piece, Audio) and piece.cut_short else self.opened().feed(piece)
 
 
 @dataclass

@@ -15,10 +15,11 @@ from msgspec.structs import replace
 from prometheus_client import Gauge
 
 from agents.chunking.audio import MAX_BYTES, MAX_SECONDS
-from gistline.service import Service
 from gistline.sources.audiosocket.frames import CALL_ID, ERROR, HANG_UP, RATES, Frame, FrameReader
+from gistline.sources.reception import Reception
 from schemas.errors import GistlineError
 from schemas.voicemail import Voicemail
+from streams.admission.drafts import Draft
 from streams.admission.live_call import LiveCall
 from streams.runtime.transport import DRAIN_SECONDS
 
@@ -35,12 +36,14 @@ _LIVE_CALLS = Gauge("gistline_live_calls", "Calls that are being spoken now.")
 
 
 class Calls:
-    def __init__(self, service: Service) -> None:
-        self._intake, self._settings = service.intake, service.settings
+    def __init__(self, reception: Reception) -> None:
+        self._reception, self._intake, self._settings = reception, reception.service.intake, reception.service.settings
+        self.recorded_elsewhere = bool(self._settings.intake.spool or self._settings.intake.mail_folder)
+        """Whether the PBX's own recording of a call can reach us."""
         self._announced: dict[bytes, Voicemail] = {}
         self._connections: set[asyncio.Task[None]] = set()
         self._speaking: set[asyncio.StreamWriter] = set()
-        self._listening = False
+        self._listening = self._cutting_off = False
 
     @property
     def full(self) -> bool:
@@ -53,7 +56,7 @@ class Calls:
 
     @asynccontextmanager
     async def listen(self, host: str, port: int) -> AsyncIterator[None]:
-        """At the end, callers get a little time to finish. What they have said by then is sent."""
+        """At the end, callers get a little time to finish. The rest are cut off."""
         server = await asyncio.start_server(self._connected, host, port)
         self._listening = True
         try:
@@ -62,6 +65,7 @@ class Calls:
             if self._connections:
                 await asyncio.wait(self._connections, timeout=DRAIN_SECONDS)
             server.close()
+            self._cutting_off = True
             for writer in self._speaking:
                 writer.close()
             if self._connections:
@@ -108,8 +112,8 @@ class Calls:
 
     async def _record(self, voicemail: Voicemail, frames: AsyncIterator[Frame]) -> None:
         """Key presses and unknown frames are passed over. A change of rate, like the length limit, ends the call."""
-        call: LiveCall | None = None
-        rate, room, heard = 0, 0, bytearray()
+        call: LiveCall | Draft | None = None
+        rate, room, heard, cut_short = 0, 0, bytearray(), False
         async for frame in frames:
             if frame.kind not in RATES:
                 continue
@@ -119,15 +123,22 @@ class Calls:
             room -= len(frame.payload)
             if room < 0 or RATES[frame.kind] != rate:
                 log.warning("A live call grew too long, or changed its rate", extra={"voicemail": voicemail.id})
+                cut_short = True
                 break
             heard += frame.payload
             if len(heard) >= _PIECE_SECONDS * rate * 2:
                 call.hear(bytes(heard))
                 heard.clear()
         call = call or await self._answer(voicemail, 8000)
-        await call.hang_up(bytes(heard))
+        if self._cutting_off and self.recorded_elsewhere:
+            await call.abandon(bytes(heard))
+        else:
+            await call.hang_up(bytes(heard), cut_short=cut_short or self._cutting_off)
+        self._reception.call_ended.set()
 
-    async def _answer(self, voicemail: Voicemail, rate: int) -> LiveCall:
+    async def _answer(self, voicemail: Voicemail, rate: int) -> LiveCall | Draft:
+        if voicemail.draft:
+            return self._intake.listen(voicemail, rate)
         if call := await self._intake.answer(voicemail, rate):
             return call
         raise GistlineError("its subscriber was erased")

@@ -15,6 +15,7 @@ from email.parser import BytesFeedParser
 from email.utils import getaddresses, parsedate_to_datetime
 
 from gistline.sources.arrival import Arrival
+from gistline.sources.mail.asterisk import with_text_of
 from schemas.errors import BadInputError
 
 MAX_MAIL_BYTES = 140_000_000
@@ -67,7 +68,8 @@ def read_mail(raw: bytes) -> Mail:
         recordings = [(_content(part), part) for part in message.walk() if _is_recording(part)]
         data, part = max(recordings, key=lambda pair: len(pair[0]), default=(b"", Message()))
         from_asterisk = bool(_ASTERISK_ID.search(_header(message, "Message-ID")))
-        mail = Mail(_arrival(message, data), from_asterisk, data, part.get_filename(""), part.get_content_type())
+        arrival = with_text_of(message, _arrival(message, data)) if from_asterisk else _arrival(message, data)
+        mail = Mail(arrival, from_asterisk, data, part.get_filename(""), part.get_content_type())
     except (ValueError, LookupError, RecursionError):
         raise BadInputError("the mail is damaged") from None
     if not (recordings or from_asterisk):

@@ -20,8 +20,6 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.25
 _ABANDONED_SECONDS = 3600
-_SPOOL_SECONDS = 15
-"""A mail with no recording waits this long, so that the spool's copy is the one that is texted."""
 _PROBE_SECONDS = 2
 _PROBE_BYTES = 256_000  # A short voicemail's mail.
 
@@ -75,7 +73,10 @@ class MailPickup:
         return None
 
     def _waiting(self) -> list[Path]:
-        """Oldest first. What a writer left half done when it was killed is deleted."""
+        """Oldest first. What a writer left half done when it was killed is deleted.
+
+        A mail waits until the spool has been looked at, as the spool's copy of it has better audio and tells more.
+        """
         written: dict[Path, float] = {}
         for path in self._folder.iterdir():
             with suppress(FileNotFoundError):
@@ -83,7 +84,8 @@ class MailPickup:
                     written[path] = path.stat().st_mtime
                 elif path.suffix == UNFINISHED and time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
                     path.unlink()
-        return sorted(written, key=written.__getitem__)
+        ready = [path for path, at in written.items() if not self._reception.spool_read_at < at <= time.time()]
+        return sorted(ready, key=written.__getitem__)
 
     async def _take(self, path: Path, *, backlog: bool) -> None:
         reception = self._reception
@@ -94,8 +96,6 @@ class MailPickup:
             await reception.service.ledger.run(count, {"refused_unreadable_mail": 1})
         else:
             extension = extension_for(mail.filename, mail.media_type)
-            if not mail.data and reception.service.settings.intake.spool and time.time() - left_at < _SPOOL_SECONDS:
-                return
             arrival = replace(mail.arrival, called_at=mail.arrival.called_at or left_at)
             await reception.take(arrival, mail.data, extension, backlog=backlog)
         await asyncio.to_thread(path.unlink)

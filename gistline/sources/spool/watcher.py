@@ -9,6 +9,7 @@ import asyncio
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from gistline.sources.addressing import to_nobody
 from gistline.sources.arrival import Arrival
 from gistline.sources.files import read_file
 from gistline.sources.reception import MOST_IN_SHORT_LANE, Reception
-from gistline.sources.spool.asterisk import NEW_FOLDERS, best_recording, is_details, read_details
+from gistline.sources.spool.asterisk import NEW_FOLDERS, best_recording, is_being_forwarded, is_details, read_details
 from streams.ledger.database import LedgerUnavailableError
 from streams.ledger.handovers import known_among
 from streams.ledger.meta import read_or_add_meta, update_meta
@@ -49,6 +50,8 @@ class Spool:
         """The folders with nothing left to take, and the times that they had then."""
         self._refused: set[tuple[str, str]] = set()
         """Messages that the ledger has counted, but has no entry for."""
+        self._old: set[tuple[str, str]] = set()
+        """Messages from before `_since`. Forwarding one with a comment writes its file anew."""
         self._waiting: dict[tuple[str, str], float] = {}
         """When each message that could not be taken yet was first seen."""
         self._problem: str | None = None
@@ -56,15 +59,20 @@ class Spool:
     async def open(self, started_at: float) -> None:
         """`started_at` is when the process began: loading models takes a while, and callers do not wait."""
         self._since = float(await self._ledger.insist(read_or_add_meta, self._name, str(started_at)))
+        self._reception.spool_read_at = 0
 
     async def run(self) -> None:
         while True:
-            pause = await self.scan()
-            await asyncio.sleep(max(pause * _PAUSE_PER_SCAN, _LEAST_PAUSE_SECONDS))
+            self._reception.call_ended.clear()
+            seconds = await self.scan()
+            await asyncio.sleep(seconds * _PAUSE_PER_SCAN)
+            with suppress(TimeoutError):
+                rest = max(_LEAST_PAUSE_SECONDS - seconds * _PAUSE_PER_SCAN, 0)
+                await asyncio.wait_for(self._reception.call_ended.wait(), rest)
 
     async def scan(self) -> float:
         """Take what is new. Return the CPU seconds that finding the changed folders took."""
-        self._problem = None
+        self._problem, began = None, time.time()
         changed, seconds = await asyncio.to_thread(self._changed_folders)
         try:
             taken = 0
@@ -78,6 +86,7 @@ class Spool:
         except LedgerUnavailableError as error:
             self._problem = str(error)
         self._reception.problems.report("spool", self._problem)
+        self._reception.spool_read_at = began
         return seconds
 
     def _changed_folders(self) -> tuple[list[tuple[str, int]], float]:
@@ -116,7 +125,10 @@ class Spool:
         messages = await self._not_in_ledger(await asyncio.to_thread(lambda: list(self._messages_in(Path(folder)))))
         taken = 0
         for message in messages:
-            if recording := await asyncio.to_thread(self._read_recording, message):
+            if message.identity in self._old:
+                await self._pass_over(message)
+                taken += 1
+            elif recording := await asyncio.to_thread(self._read_recording, message):
                 backlog = backlog or taken > MOST_IN_SHORT_LANE
                 if (await self._reception.take(message.arrival, *recording, backlog=backlog)).refusal:
                     self._refused.add(message.identity)
@@ -126,10 +138,19 @@ class Spool:
             self._finished[folder] = stamp
         return taken
 
+    async def _pass_over(self, message: _SpooledVoicemail) -> None:
+        """The ledger must know, as after a restart the file would look new."""
+        voicemail = self._reception.address(message.arrival).voicemail
+        if (await self._reception.service.intake.withhold(voicemail, "before_first_start")).refusal:
+            self._refused.add(message.identity)
+
     def _messages_in(self, folder: Path) -> Iterator[_SpooledVoicemail]:
         for path in sorted(path for path in folder.iterdir() if is_details(path.name)):
             try:
-                if path.stat().st_mtime >= self._since:
+                if path.stat().st_mtime < self._since:
+                    with suppress(OSError):
+                        self._old.add(_SpooledVoicemail(path, read_details(path)).identity)
+                elif not is_being_forwarded(path):
                     message = _SpooledVoicemail(path, read_details(path))
                     yield from () if message.identity in self._refused else [message]
             except OSError as error:

@@ -3,21 +3,26 @@
 import asyncio
 import uuid
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 
-from devtools.pbx import dial, frame, speak
+from devtools.pbx import dial, frame, leave_message, speak
 from gistline.sources.audiosocket import calls
 from gistline.sources.audiosocket.frames import FrameReader
-from tests.support.sounds import pcm
+from gistline.sources.spool.watcher import Spool
+from streams.delivery.stage import Delivery
+from tests.support.smsc import pdus
+from tests.support.sounds import LUNCH, pcm, wav
 from tests.support.waiting import until
 
 HANG_UP, ERROR = b"\x00\x00\x00", b"\xff\x00\x00"
 
 
-async def announce(site, mailbox="1001"):
-    response = await site.http.post("/v1/calls", data={"mailbox": mailbox, "caller": "+14155550169"})
+async def announce(site, mailbox="1001", **fields):
+    response = await site.http.post("/v1/calls", data={"mailbox": mailbox, "caller": "4155550169"} | fields)
     assert response.status == 201
     return await response.text()
 
@@ -45,7 +50,7 @@ async def test_however_a_call_ends_all_that_was_said_is_kept(open_site, ending):
             writer.close()
         assert await whole_call(site) == pcm()
         voicemail = site.entries()[0].voicemail
-        assert (voicemail.recipient, voicemail.caller_number) == ("+12025550101", "+14155550169")
+        assert (voicemail.recipient, voicemail.caller_number) == ("+12025550101", "4155550169")
         writer.close()
 
 
@@ -115,3 +120,96 @@ async def test_stopping_keeps_a_call_under_way(open_site, monkeypatch):
     writer.close()
     async with open_site(listening=False) as site:
         assert await whole_call(site) == pcm()[:3200]
+        assert site.pieces(site.entries()[0])[-1].cut_short
+
+
+@pytest.fixture
+def inbox(tmp_path):
+    (tmp_path / "voicemail").mkdir()
+    return tmp_path / "voicemail/default/1001/INBOX"
+
+
+@pytest.fixture
+def with_spool(open_site, inbox):
+    return lambda **options: open_site({"intake.spool": str(inbox.parents[2])}, **options)
+
+
+async def whole_draft(site, samples):
+    reader, writer = await dial(site.call_port, await announce(site, draft="true"))
+    await speak(writer, samples)
+    writer.write(HANG_UP)
+    await reader.read()
+    writer.close()
+
+
+def noise(seconds):
+    return np.random.default_rng(0).normal(0, 60, 8000 * seconds).astype("<i2").tobytes()
+
+
+@pytest.mark.parametrize(
+    ("heard", "details", "used"),
+    [
+        (bytes(80_000) + pcm(), {}, True),
+        (noise(20) + pcm() + noise(3), {}, True),
+        (pcm(), {"flag": "Urgent"}, False),
+        (pcm(), {"callerid": "3125550147"}, False),
+        (pcm("boiler")[:48_000] + pcm(), {}, False),
+        (pcm()[:-32_000], {}, False),
+        (pcm("boiler"), {}, False),
+    ],
+    ids=["silent greeting", "noisy line", "urgent", "other caller", "recorded again", "lost its end", "other words"],
+)
+async def test_the_recording_decides_whether_a_draft_is_texted(with_spool, inbox, heard, details, used):
+    async with with_spool() as site:
+        await whole_draft(site, heard)
+        assert not site.entries()
+        leave_message(inbox, {"wav": wav(pcm())}, **details)
+        (entry,) = await until(site.entries)
+        assert (entry.voicemail.lane == "live", pcm()[8000:] in site.audio(entry)) == (used, True)
+        assert entry.voicemail.urgent == ("flag" in details)
+    async with with_spool(listening=False) as site:
+        await (spool := Spool(inbox.parents[2], site.reception)).open(0)
+        await spool.scan()
+        assert len(site.entries()) == 1
+
+
+async def test_with_no_spool_or_mail_a_draft_is_an_ordinary_call(open_site):
+    async with open_site() as site:
+        await whole_draft(site, pcm())
+        assert await whole_call(site) == pcm()
+
+
+async def test_a_call_that_is_no_draft_and_its_recording_are_one_voicemail(with_spool, inbox):
+    async with with_spool() as site:
+        _, writer = await dial(site.call_port, await announce(site))
+        await speak(writer, bytes(48_000) + pcm())
+        writer.close()
+        await whole_call(site)
+        leave_message(inbox, {"wav": LUNCH})
+        await until(lambda: site.counters()["copy_ignored"])
+        assert len(site.entries()) == 1
+
+
+async def test_the_whole_recording_takes_the_place_of_a_call_that_was_cut_off(with_spool, inbox, monkeypatch):
+    monkeypatch.setattr(calls, "DRAIN_SECONDS", 0.5)
+    async with with_spool() as site:
+        _, writer = await dial(site.call_port, await announce(site))
+        await speak(writer, pcm()[:56_000])
+        await until(site.entries)
+    writer.close()
+    leave_message(inbox, {"wav": LUNCH})
+    async with with_spool() as site:
+        await until(lambda: len(site.entries()) == 2)
+        late = structs.replace(pdus("Half of it"), voicemail=site.entries()[0].voicemail)
+        await Delivery(site.reception.service.ledger, site.settings, lambda: None).record([late])
+        found = [(one.reason, one.result, site.audio(one)) for one in site.entries()]
+        assert found == [("superseded", None, b""), (None, None, LUNCH)]
+
+
+async def test_a_name_in_latin_1_is_announced_whole(open_site):
+    async with open_site() as site:
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        response = await site.http.post("/v1/calls", data="mailbox=1001&caller_name=Jos%E9", headers=form)
+        _, writer = await dial(site.call_port, await response.text())
+        writer.close()
+        assert (await until(site.entries))[0].voicemail.caller_name == "José"

@@ -1,86 +1,27 @@
 """Each way in, from a real `gistline serve` with real models to a simulated handset.
 
-A mailbox's number ends in its last two digits, and each test has mailboxes of its own.
+Each test has mailboxes of its own.
 """
 
 import asyncio
 import json
 import signal
-import subprocess
-import time
-from datetime import UTC, datetime
 
-import aiohttp
 import jsonschema
 import pytest
 import sqlalchemy as sa
 
 from benchmarks.recordings import RATE, speech
-from devtools.deployment import GISTLINE, Deployment, wait_until
-from devtools.pbx import dial, leave_message, speak, voicemail_mail
-from devtools.ports import free_port
+from devtools.deployment import Deployment
+from devtools.pbx import frame, leave_message, voicemail_mail
 from gistline.web.openapi import describe
 from streams.ledger import tables
 from streams.runtime.topics import PARTIALS
 from tests.support.kafka import read_topic
 from tests.support.needs import ROOT
+from tests.support.pbx import Pbx
 from tests.support.sounds import LUNCH, by_sox, pcm, wav
 from tests.support.waiting import until
-
-
-class Pbx:
-    def __init__(self, deployment):
-        self.deployment, self.spool = deployment, deployment.folder / "voicemail"
-        self.spool.mkdir()
-        now = time.time()
-        quiet = "-".join(f"{datetime.fromtimestamp(now + shift, UTC):%H:%M}" for shift in (-3600, 3600))
-        choices = {1020: f"{quiet},,", 1021: ",transcript,10"}
-        rows = [f"{box},+120255501{box % 100:02},{choices.get(box, ',,')}\n" for box in range(1000, 1030)]
-        directory = deployment.folder / "subscribers.csv"
-        directory.write_text("mailbox,mobile,quiet_hours,content,max_parts\n" + "".join(rows))
-        self.url, self.call_port = f"http://127.0.0.1:{(port := free_port())}", free_port()
-        deployment.values |= {
-            "intake.directory": directory,
-            "intake.spool": self.spool,
-            "intake.http": f"127.0.0.1:{port}",
-            "intake.audiosocket": f"127.0.0.1:{self.call_port}",
-            "audio_timeout_seconds": 10,
-        }
-        deployment.smsc()
-
-    def serve(self):
-        return self.deployment.start("serve").wait_for("Serving ")
-
-    async def ask(self, method, path, **options):
-        async with aiohttp.request(method, self.url + path, raise_for_status=True, **options) as response:
-            return await (response.json() if response.content_type == "application/json" else response.text())
-
-    async def upload(self, mailbox, data=LUNCH, **fields):
-        answer = await self.ask("POST", "/v1/voicemails", params={"mailbox": mailbox, **fields}, data=data)
-        return answer["voicemail_id"]
-
-    async def result(self, id_, delivery="delivered"):
-        async def reached():
-            result = await self.ask("GET", f"/v1/voicemails/{id_}")
-            return result["delivery"] == delivery and result
-
-        return await until(reached, 300)
-
-    async def call(self, mailbox, samples):
-        _, writer = await dial(self.call_port, await self.ask("POST", "/v1/calls", data={"mailbox": mailbox}))
-        await speak(writer, samples)
-        return writer
-
-    def mail(self, raw):
-        command = [*GISTLINE, "mailcmd", "--sendmail=true"]
-        subprocess.run(command, env=self.deployment.environ(), input=raw, check=True)
-
-    def texts(self, mailbox):
-        return [one["text"] for one in self.deployment.handsets() if one["to"].endswith(f"55501{mailbox % 100:02}")]
-
-    def text(self, mailbox):
-        (text,) = wait_until(lambda: self.texts(mailbox), 180, f"an SMS for mailbox {mailbox}")
-        return text
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +62,30 @@ def test_mailcmd(pbx, wav49):
 async def test_live_call_that_drops(pbx):
     (await pbx.call(1005, pcm())).close()
     assert "Friday" in await asyncio.to_thread(pbx.text, 1005)
+
+
+async def test_a_draft_is_texted_only_with_its_recording(pbx):
+    for mailbox in (1015, 1016):
+        (await pbx.call(mailbox, bytes(16_000) + pcm(), draft="true", caller="4155550169")).close()
+    leave_message(pbx.spool / "default/1015/INBOX", {"wav": LUNCH})
+    assert "Friday" in await asyncio.to_thread(pbx.text, 1015)
+    await until(lambda: pbx.deployment.counters()["draft_dropped"] + pbx.deployment.counters()["draft_used"] == 2)
+    leave_message(pbx.spool / "default/1016/INBOX", {"wav": wav(pcm("boiler"))})
+    assert "boiler" in await asyncio.to_thread(pbx.text, 1016)
+    assert len(pbx.texts(1015)) == 1
+
+
+async def test_a_call_that_is_ended_for_the_caller_says_so(pbx):
+    call = await pbx.call(1017, pcm())
+    call.write(frame(0x12, bytes(640)))
+    assert "(cut off)" in await asyncio.to_thread(pbx.text, 1017)
+    call.close()
+
+
+def test_a_forward_of_an_old_message_says_so(pbx):
+    leave_message(pbx.spool / "default/1018/INBOX", {"wav": LUNCH}, origmailbox=1001, origtime=1_600_000_000)
+    assert pbx.text(1018).removeprefix("! ").startswith("Forwarded: ")
+    assert "First left by Helen Ward 415-555-0169" in pbx.text(1018)
 
 
 async def test_quiet_hours_hold_all_but_the_urgent(pbx):

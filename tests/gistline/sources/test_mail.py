@@ -72,6 +72,7 @@ def test_a_long_accented_name_does_not_cost_the_number(headers):
         ({}, False),
         ({"Subject": "[PBX]: New Urgent message 2 in mailbox 1001"}, True),
         ({"Subject": "Voicemail from Urgent Care"}, False),
+        ({"Subject": "Urgent voicemail for Sam"}, True),
         ({"X-Priority": "1 (Highest)"}, True),
         ({"Importance": "High"}, True),
     ],
@@ -178,3 +179,30 @@ async def test_mail_waits_for_a_directory(open_site):
         await MailPickup(site.reception).scan()
         assert left(mail_folder(site.settings)) == [MAIL]
         assert "needs intake.directory" in site.reception.problems.by_source["mail"]
+
+
+def with_body(body, name="Helen Ward"):
+    return voicemail_mail(LUNCH, headers={"X-Asterisk-CallerIDName": name}).replace(b"You have a message.", body)
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-8"])
+@pytest.mark.parametrize("name", ["José Müller", "Élodie Côté"])
+def test_accents_come_from_the_body(name, encoding):
+    body = f"in mailbox 1001 from {name}, on Monday".encode(encoding)
+    assert envelope(with_body(body, name.encode("ascii", "ignore").decode())).caller_name == name
+
+
+@pytest.mark.parametrize(
+    ("flag", "first", "forwarded", "number"),
+    [
+        ("", '"Helen Ward" <4155550169>', False, "4155550169"),
+        ("", '"Tobias" <2065550108>', True, "2065550108"),
+        ("", '"Anonymous" <anonymous>', True, None),
+        ("", '"Cut at a semicolon', False, "4155550169"),
+        ("", "", False, "4155550169"),
+        ("Urgent", '"Of another message" <2065550108>', False, "4155550169"),
+    ],
+)
+def test_the_recipes_body_shows_the_flag_and_a_forward(flag, first, forwarded, number):
+    voicemail = envelope(with_body(f"Flag: {flag}\nFirst left by: {first}".encode()))
+    assert (voicemail.urgent, voicemail.forwarded, voicemail.caller_number) == (bool(flag), forwarded, number)

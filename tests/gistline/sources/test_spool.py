@@ -1,18 +1,26 @@
 """Asterisk's voicemail folders. Each test runs the scans itself, so that it can say what is not taken."""
 
+import os
 import shutil
 import time
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import pytest
 
 from devtools.pbx import leave_message
 from gistline.sources.spool import watcher
+from gistline.sources.spool.asterisk import read_details
 from gistline.sources.spool.watcher import Spool
+from schemas.profile import Profile
+from schemas.voicemail import voicemail_id
 from streams.ledger.erasure import erase
 from streams.ledger.retention import expire_all
+from tests.support.samples import voicemail
 from tests.support.sounds import LUNCH, pcm, wav
 
+WRITTEN = Path(__file__).parent / "asterisk"
+NOW = b"%d" % (time.time() // 1000 - 1)
 FIRST, SECOND, THIRD = ({"wav": wav(pcm()[:size])} for size in (8000, 9000, 10_000))
 
 
@@ -171,3 +179,65 @@ async def test_messages_that_outlast_the_ledgers_memory_stay_old(watching, inbox
         await expire_all(site.reception.service.ledger, site.settings.retention_seconds)
     async with watching() as (site, scan):
         assert await scan() == []
+
+
+def as_written(folder, name):
+    """A message with the details that a real Asterisk wrote, but left just now."""
+    details = leave_message(folder, FIRST)
+    details.write_bytes((WRITTEN / f"{name}-msg0000.txt").read_bytes().replace(b"1799078", NOW))
+    return details
+
+
+def rewritten(details):
+    """The forwarder's own message as it was before Asterisk rewrote it, and as it is then."""
+    after = details.read_text()
+    return after.partition("\n\n\n")[2].replace(" = ", "=").replace("00000003\ncallerid", "00000003;2\ncallerid"), after
+
+
+@pytest.mark.parametrize(("name", "caller"), [("latin1", "José Müller"), ("quotes", """Sean "Mac" O'Brien; Jr""")])
+def test_names_as_asterisk_writes_them(name, caller):
+    assert read_details(WRITTEN / f"{name}-msg0000.txt").envelope("+12025550101", Profile()).caller_name == caller
+
+
+@pytest.mark.parametrize("age", [0, 60], ids=["texted", "from before the first start"])
+async def test_a_forward_with_a_comment_texts_only_its_recipient(watching, root, directory_file, age):
+    directory_file.write_text("mailbox,mobile\n1004,+12025550104\n1019,+12025550119\n")
+    before, after = rewritten(own := as_written(root / "default/1004/INBOX", "forwarded-prepend"))
+    own.write_text(before)
+    os.utime(own, (time.time() - 60,) * 2)
+    async with watching() as (site, scan):
+        os.utime(own, (time.time() - age,) * 2)
+        await scan()
+        own.write_text(after)
+        as_written(root / "default/1019/INBOX", "forwarded-prepend")
+        await scan()
+        own.write_text(before)
+    async with watching() as (site, scan):
+        await scan()
+        found = [(one.voicemail.mailbox, one.voicemail.forwarded) for one in site.entries() if not one.reason]
+        assert found == [("1004", False)] * (age == 0) + [("1019", True)]
+
+
+async def test_a_forward_is_as_old_as_the_forwarding(watching, root, inbox):
+    async with watching() as (site, scan):
+        leave_message(inbox, FIRST, origmailbox="1002", origtime=int(time.time()) - 30 * 86_400)
+        assert await scan() == [FIRST["wav"]]
+        assert site.entries()[0].voicemail.called_at == pytest.approx(time.time(), abs=600)
+
+
+@pytest.mark.parametrize(("copied_after", "forwarded"), [(0, False), (10, True)])
+def test_a_call_to_two_mailboxes_is_no_forward_however_long_its_review(root, inbox, copied_after, forwarded):
+    first = leave_message(inbox, FIRST, age=copied_after, origtime=int(time.time()) - 200)
+    shutil.copytree(inbox, root / "default/1002/INBOX", copy_function=shutil.copyfile)
+    os.utime(copy := root / "default/1002/INBOX" / first.name, (first.stat().st_mtime + copied_after + 0.1,) * 2)
+    assert read_details(copy).forwarded is forwarded
+
+
+async def test_a_message_that_the_first_release_took_is_not_taken_again(watching, inbox):
+    async with watching() as (site, scan):
+        leave_message(
+            inbox, FIRST, msg_id="1-a", origtime=(now := int(time.time())), callerchan="Local/s;2", callerid="5"
+        )
+        old = voicemail(id=voicemail_id("asterisk", "mailbox 1001", f"1-a {now} Local/s;2 5"))
+        await site.reception.service.intake.accept(old, SECOND["wav"], "wav")
+        assert await scan() == [SECOND["wav"]]

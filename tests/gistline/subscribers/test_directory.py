@@ -233,3 +233,31 @@ async def test_a_sharp_shrink_is_a_warning_across_a_restart_until_the_file_is_sa
         await until(lambda: "from 3 mailboxes to 1" in problems.get("directory", ""))
         directory_file.touch()
         await until(lambda: not problems)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "voicemail.conf",
+            "[general]\nformat=wav\n[default]\n0100=4242,=Zoë,z@b.example\n[sales]\n200 => 4242,Lobby\n",
+        ),
+        (
+            "extensions.csv",
+            "extension,password,name,voicemail,context,secret,voicemail_enable,voicemail_vmpwd,voicemail_email\n"
+            "0100,,=Zoë,default,from-internal,4242,yes,4242,z@b.example\n200,,Lobby,sales,from-internal,,yes,4242,\n"
+            "300,,Door,novm,from-internal,4242,,,\n",
+        ),
+    ],
+)
+def test_a_directory_is_started_from_the_pbxs_mailboxes(read, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    started = CliRunner().invoke(cli, ["directory", "--from", str(tmp_path / name)]).stdout
+    assert started == "mailbox,name,mobile,email\n'0100,'=Zoë,,z@b.example\n200@sales,Lobby,,\n"
+    directory = read(started.replace("Zoë,", "Zoë,+12025550101"))
+    assert (directory.mailboxes_for(["z@b.example"], ""), directory.without_mobile) == (["0100"], {"200@sales"})
+
+
+def test_a_file_with_no_mailboxes_starts_no_directory(directory_file):
+    result = CliRunner().invoke(cli, ["directory", "--from", str(directory_file)])
+    assert (result.exit_code != 0, result.stdout) == (True, "")
