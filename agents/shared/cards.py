@@ -211,7 +211,9 @@ def _card(words: Sequence[str], number: _Number) -> Secret:
 
 def _is_code(number: _Number, after: str, *, has_card_number: bool) -> bool:
     digits = number.digits
-    if len(digits) < min(_CODE_LENGTHS) or len(digits) in _PHONE_LENGTHS:
+    if len(digits) < min(_CODE_LENGTHS):  # What is left of a code when the recogniser has lost a digit.
+        return has_card_number and number.label == "code" and number.named and not after.startswith("digit")
+    if len(digits) in _PHONE_LENGTHS:
         return False
     if number.label == "expiry":  # The code often follows the date with no word of its own.
         after_date = len(digits) == min(_CODE_LENGTHS) and re.search(r"[0-9]", number.before)

@@ -47,6 +47,7 @@ def masked(text):
         ("The card's security code is 731, 312 555 0147", "The card's security code is ***, 312 555 0147"),
         (f"card {VISA} expiry 0928", "card ****6467 expiry 0928"),
         (f"card {VISA} expiry May 2028 731", "card ****6467 expiry May ***"),
+        (f"card {VISA}, the security code is seven one", "card ****6467, the security code is ***"),
         (f"Mi tarjeta es {VISA}", "Mi tarjeta es ****6467"),
     ],
 )
