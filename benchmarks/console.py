@@ -17,6 +17,7 @@ from gistline.monitoring.ledger import read_totals
 from gistline.web.console.views import list_dead_letters, list_voicemails, read_voicemail
 from schemas.state import State
 from streams.ledger.migrations import open_ledger
+from streams.ledger.statistics import count_by_state
 
 
 def search_all(connection: sa.Connection, query: str) -> None:
@@ -31,6 +32,7 @@ def measure(url: str, entries: int) -> dict[str, float]:
     listing = partial(list_voicemails, query="", states=[], before=None)
     queries: dict[str, Callable[[sa.Connection], object]] = {
         "totals": read_totals,
+        "voicemails_by_state": count_by_state,
         "recent": listing,
         "failed": partial(listing, states=[State.FAILED, State.EXPIRED]),
         "dead_letters": partial(list_dead_letters, before=None),

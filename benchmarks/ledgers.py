@@ -24,7 +24,7 @@ _ROWS = (
     {_NUMBERS} SELECT 'v' || (n * CAST({_SPREAD} AS BIGINT) % 4294967296), '+1202' || (5000000 + n % {SUBSCRIBERS}),
         CASE WHEN n % 10 = 0 THEN '{BUSY_MAILBOX}' ELSE 'm' || n % {SUBSCRIBERS} END, :start + n * 0.5, :envelope, 30,
         CASE WHEN n <= {FAILED} THEN 'failed' ELSE 'delivered' END, true, 0, :result FROM numbers""",
-    "texts SELECT id, accepted_at, :text FROM voicemails",
+    "texts (voicemail, accepted_at, text) SELECT id, accepted_at, :text FROM voicemails",
     """events (voicemail, at, event, detail) SELECT id, accepted_at,
         CASE state WHEN 'failed' THEN 'dead_letter' ELSE state END, '' FROM voicemails""",
     """messages (voicemail, kind, recipient, state, overtaken, not_before, expires_at, late_at, encoding, taken_at)

@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from errno import EADDRINUSE
 
 from gistline.console_token import read_or_make_token, sign_in_link
+from gistline.monitoring.reports import Reporter
 from gistline.service import open_service, stop_signal
 from gistline.settings import tokens_for
 from gistline.sources.audiosocket.calls import Calls
@@ -52,7 +53,10 @@ async def open_ways_in(reception: Reception, started_at: float) -> AsyncIterator
         if settings.directory:
             watchers += [reception.follow_directory, reception.apply_directory]
         token = "" if tokens_for(settings.http, settings) else _console_token(reception.service.settings)
-        url = await stack.enter_async_context(listen(build_app(reception, calls), settings.http, settings, token))
+        reporter = Reporter(reception.service, reception.problems.by_source)
+        await stack.enter_async_context(reporter.publishing())
+        app = build_app(reception, calls, reporter)
+        url = await stack.enter_async_context(listen(app, settings.http, settings, token))
         if token:
             _say_how_to_sign_in(sign_in_link(settings, token))
         if settings.audiosocket:

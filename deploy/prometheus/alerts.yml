@@ -1,41 +1,38 @@
-# Series that come from the broker or the ledger are reported by several processes, so these rules take their max.
+# Most rules read gistline_problem, the list that the console shows, and only add how long a problem must last.
+# Several processes report it, so they take its max. The others watch trends, which only Prometheus remembers.
 groups:
   - name: gistline
     rules:
       - alert: GistlineStageStopped
-        expr: max by (stage) (gistline_consumers) == 0
+        expr: max by (stage) (gistline_problem{problem="stage_stopped"}) == 1
         for: 1m
         labels: { severity: critical }
         annotations:
           summary: "No worker runs {{ $labels.stage }}. Start one: gistline worker --stages {{ $labels.stage }}"
 
-      # Live audio and hypotheses stay unfinished for as long as their call lasts, and bulk is meant to wait.
       - alert: GistlineStageBehind
-        expr: >-
-          max by (stage) (
-            gistline_lag_seconds{lane!="bulk", topic!="hypotheses"} unless gistline_lag_seconds{lane="live", topic="audio"}
-          ) > 120
+        expr: max by (stage) (gistline_problem{problem="stage_behind"}) == 1
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.stage }} is {{ $value | humanizeDuration }} behind. Add workers for it."
+          summary: "Voicemails have waited over 2 minutes. The bottleneck is {{ $labels.stage }}: add workers for it."
 
       - alert: GistlineRecordStuck
-        expr: max by (topic, lane) (gistline_lag_seconds) > 3600
+        expr: max by (topic) (gistline_problem{problem="record_stuck"}) == 1
         for: 5m
         labels: { severity: warning }
         annotations:
           summary: "A record has waited on {{ $labels.topic }} for over an hour. See gistline topics."
 
       - alert: GistlineSourceDown
-        expr: max by (source) (gistline_source_up) == 0
+        expr: max by (source) (gistline_problem{problem="source_down"}) == 1 unless max by (source) (gistline_source_up) == 1
         for: 2m
         labels: { severity: critical }
         annotations:
           summary: "No process can read the {{ $labels.source }}. Check Kafka for topics, or the database for the ledger."
 
       - alert: GistlineLedgerUnwritable
-        expr: min(gistline_ledger_writable) == 0
+        expr: max(gistline_problem{problem="ledger_unwritable"}) == 1
         for: 1m
         labels: { severity: critical }
         annotations:
@@ -63,32 +60,32 @@ groups:
           summary: "{{ $labels.instance }} does not answer. If it is gistline serve, no voicemail is being taken."
 
       - alert: GistlineIntakeProblem
-        expr: max by (source) (gistline_intake_problem) == 1
+        expr: max by (source) (gistline_problem{problem="intake"}) == 1
         for: 5m
         labels: { severity: warning }
         annotations:
           summary: "The {{ $labels.source }} cannot be used. The log of gistline serve says why."
 
       - alert: GistlineNoRoute
-        expr: max(gistline_sender_up) == 0
+        expr: max(gistline_problem{problem="delivery"}) == 1
         for: 2m
         labels: { severity: critical }
         annotations:
           summary: No SMSC or gateway takes messages. SMS wait in the outbox; the delivery worker's log says why.
 
       - alert: GistlineRouteDown
-        expr: max by (route) (gistline_route_up) == 0
+        expr: max by (route) (gistline_problem{problem="route_down"}) == 1
         for: 2m
         labels: { severity: warning }
         annotations:
           summary: "delivery.{{ $labels.route }} is down, or refuses the account. The delivery worker's log says why."
 
       - alert: GistlineOutboxBehind
-        expr: max(gistline_outbox_lag_seconds) > 120
+        expr: max(gistline_problem{problem="outbox_behind"}) == 1
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: "An SMS has been due for {{ $value | humanizeDuration }}. Check for throttling, and delivery.parts_per_second."
+          summary: "An SMS has been due for over 2 minutes. Check for throttling, and delivery.parts_per_second."
 
       - alert: GistlineSlowSms
         expr: >-
@@ -99,33 +96,31 @@ groups:
           summary: "One SMS in 20 of the {{ $labels.lane }} lane leaves over a minute after hang-up. See gistline topics."
 
       - alert: GistlineSmsFailing
-        expr: >-
-          sum(max by (outcome) (increase(gistline_sms_total{outcome=~"failed|expired"}[15m]))) >= 5
-          > 0.1 * sum(max by (outcome) (increase(gistline_sms_total{outcome!="withheld"}[15m])))
+        expr: max(gistline_problem{problem="sms_failing"}) == 1
         labels: { severity: critical }
         annotations:
           summary: Over a tenth of SMS fail or expire. The console's Failed tab has the SMSC's reasons.
 
       - alert: GistlineDeadLetters
-        expr: max(increase(gistline_dead_letters_total[15m])) > 0
+        expr: max(gistline_problem{problem="dead_letters"}) == 1
         labels: { severity: warning }
         annotations:
           summary: A stage gave up on a record, and its subscriber got a plain notice. See gistline dead-letters.
 
       - alert: GistlinePossibleDuplicate
-        expr: max(increase(gistline_ledger_events_total{event="outcome_unknown"}[15m])) > 0
+        expr: max(gistline_problem{problem="possible_duplicate"}) == 1
         labels: { severity: warning }
         annotations:
           summary: The SMSC never answered for a part, so it was sent again. Someone may have got it twice.
 
       - alert: GistlineUnknownMailbox
-        expr: max(increase(gistline_ledger_events_total{event="withheld_unknown_mailbox"}[15m])) > 0
+        expr: max(gistline_problem{problem="unknown_mailbox"}) == 1
         labels: { severity: warning }
         annotations:
           summary: A voicemail came for a mailbox that is not in the directory. The console's Withheld tab names it.
 
       - alert: GistlineVoicemailExpired
-        expr: max(increase(gistline_ledger_events_total{event="expired_unfinished"}[15m])) > 0
+        expr: max(gistline_problem{problem="voicemail_expired"}) == 1
         labels: { severity: critical }
         annotations:
           summary: A voicemail reached retention_days with no SMS, and was deleted.

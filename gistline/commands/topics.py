@@ -22,7 +22,7 @@ _WATCH_SECONDS = 1
 @json_option
 @with_settings("kafka.brokers")
 def command(watch: bool, tail: str | None, as_json: bool, settings: Settings) -> None:
-    """Show each topic's rate, lag, oldest waiting record and consumers, and name the bottleneck.
+    """Show each topic's rate, lag, oldest waiting record and consumers, and say what is wrong.
 
     With --tail, show a topic's last ten records, decoded. They hold private text. With no broker, it asks the
     `gistline serve` that runs with the same settings.
@@ -68,13 +68,12 @@ async def _print_statuses(source: "Source", watch: bool) -> None:
 
     from msgspec.structs import asdict
 
-    from gistline.monitoring.status import bottleneck
-
     while True:
-        statuses = await source.statuses()
-        now, slowest = round(time.time(), 3), bottleneck(statuses)
-        for status in statuses:
-            print_json({"at": now, **asdict(status), "bottleneck": bool(status.lag) and status.stage == slowest})
+        overview, now = await source.overview(), round(time.time(), 3)
+        problems = [problem.kind for problem in overview.problems]
+        for status in overview.topics or []:
+            slowest = bool(status.lag) and status.stage == overview.bottleneck
+            print_json({"at": now, **asdict(status), "bottleneck": slowest, "problems": problems})
         if not watch:
             return
         await asyncio.sleep(_WATCH_SECONDS)
@@ -91,7 +90,7 @@ async def _show_table(source: "Source", watch: bool) -> None:
     from gistline.monitoring.table import topics_table
 
     console = Console(highlight=False)
-    view: RenderableType = topics_table(await source.statuses())
+    view: RenderableType = topics_table(await source.overview())
     if not watch:
         console.print(view)
         return
@@ -103,6 +102,6 @@ async def _show_table(source: "Source", watch: bool) -> None:
                 console.print(view, "")
             await asyncio.sleep(_WATCH_SECONDS)
             try:
-                view = topics_table(await source.statuses())
+                view = topics_table(await source.overview())
             except GistlineError as error:
                 view = Text(f"{error} Trying again.", "bold red")

@@ -8,13 +8,16 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from prometheus_client import REGISTRY, Histogram, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
-from gistline.monitoring.ledger import OUTCOMES, Totals, read_totals
-from gistline.monitoring.status import TopicStatus, Watcher
+from gistline.monitoring.ledger import OUTCOMES, Totals
+from gistline.monitoring.monitor import Monitor
+from gistline.monitoring.problems import KINDS, Problem, Readings, judge
+from gistline.monitoring.status import TopicStatus
 from gistline.service import Service
 from schemas.errors import GistlineError
 from streams.ledger.statistics import read_latencies
@@ -39,10 +42,10 @@ class _Collected:
 
 
 class Exporter:
-    """With no watcher, it reports only this process."""
+    """With no monitor, it reports only this process."""
 
-    def __init__(self, service: Service, watcher: Watcher | None) -> None:
-        self._service, self._watcher = service, watcher
+    def __init__(self, service: Service, monitor: Monitor | None) -> None:
+        self._service, self._monitor = service, monitor
         self._latency = Histogram(
             "gistline_hangup_to_sms_seconds",
             "From hang-up, or a recording's acceptance, until the SMSC took the text. Quiet hours are left out.",
@@ -66,33 +69,42 @@ class Exporter:
             for name, problem in sender.problems.items():
                 routes.add_metric([name], problem is None)
             metrics.append(routes)
-        if self._watcher:
-            up = GaugeMetricFamily("gistline_source_up", "Whether it could be read just now.", labels=["source"])
-            readings = await asyncio.gather(self._topics(self._watcher), self._ledger(), return_exceptions=True)
-            for source, reading in zip(("topics", "ledger"), readings, strict=True):
-                if isinstance(reading, GistlineError | TimeoutError):
-                    log.warning("No metrics from the %s: %s", source, str(reading) or "no answer in time")
-                elif isinstance(reading, BaseException):
-                    raise reading
-                else:
-                    metrics += reading
-                up.add_metric([source], isinstance(reading, list))
-            text = "Whether the ledger took a write just now."
-            writable = await self._service.intake.probe.problem() is None
-            metrics += [up, GaugeMetricFamily("gistline_ledger_writable", text, writable)]
+        if self._monitor:
+            readings, _ = await asyncio.gather(self._monitor.readings(), self._count_latencies())
+            metrics += self._deployment_metrics(readings)
         return generate_latest(_Collected(metrics))
 
-    async def _topics(self, watcher: Watcher) -> list[Metric]:
-        return list(_topic_metrics(await watcher.statuses()))
+    def _deployment_metrics(self, readings: Readings) -> Iterator[Metric]:
+        for fault in readings.faults:
+            log.warning("No metrics from the %s: %s", fault.subject, fault.text)
+        up = GaugeMetricFamily("gistline_source_up", "Whether it could be read just now.", labels=["source"])
+        up.add_metric(["topics"], readings.topics is not None)
+        up.add_metric(["ledger"], readings.totals is not None)
+        yield from (up, _problem_metric(judge(readings).problems))
+        if readings.topics is not None:
+            yield from _topic_metrics(readings.topics)
+        if readings.totals:
+            yield from (*_ledger_metrics(readings.totals), *self._latency.collect())
 
-    async def _ledger(self) -> list[Metric]:
-        async with asyncio.timeout(_LEDGER_PATIENCE_SECONDS), self._counting:
-            totals, end = await self._service.ledger.read(read_totals), time.time() - _COMMIT_SECONDS
-            start = max(self._counted_until, end - _LONGEST_GAP_SECONDS)
-            for lane, seconds in await self._service.ledger.read(read_latencies, start, end):
-                self._latency.labels(lane).observe(seconds)
-            self._counted_until = max(start, end)
-        return [*_ledger_metrics(totals), *self._latency.collect()]
+    async def _count_latencies(self) -> None:
+        with suppress(GistlineError, TimeoutError):  # The readings tell of a ledger that is down.
+            async with asyncio.timeout(_LEDGER_PATIENCE_SECONDS), self._counting:
+                end = time.time() - _COMMIT_SECONDS
+                start = max(self._counted_until, end - _LONGEST_GAP_SECONDS)
+                for lane, seconds in await self._service.ledger.read(read_latencies, start, end):
+                    self._latency.labels(lane).observe(seconds)
+                self._counted_until = max(start, end)
+
+
+def _problem_metric(problems: list[Problem]) -> Metric:
+    """A kind of problem that is absent has one series, of 0."""
+    metric = Metric("gistline_problem", "1 for each problem that the console's sentence names.", "gauge")
+    for name, kind in KINDS.items():
+        subjects = sorted({problem.subject for problem in problems if problem.kind == name})
+        for subject in subjects or [""]:
+            labels = {"problem": name} | ({kind.label: subject} if subject else {})
+            metric.add_sample(metric.name, labels, bool(subjects))
+    return metric
 
 
 def _topic_metrics(statuses: list[TopicStatus]) -> Iterable[Metric]:
@@ -113,7 +125,9 @@ def _topic_metrics(statuses: list[TopicStatus]) -> Iterable[Metric]:
 
 def _ledger_metrics(totals: Totals) -> Iterator[Metric]:
     counts = totals.counters
-    yield CounterMetricFamily("gistline_voicemails_accepted", "Voicemails that got a ledger entry.", counts["accepted"])
+    yield CounterMetricFamily(
+        "gistline_voicemails_accepted", "Voicemails that went into the stages.", counts["accepted"]
+    )
     yield GaugeMetricFamily("gistline_voicemails_in_stages", "Those that have no SMS yet.", totals.in_stages)
     yield CounterMetricFamily("gistline_dead_letters", "Records that a stage gave up on.", totals.dead_letters)
 

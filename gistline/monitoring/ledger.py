@@ -8,10 +8,11 @@ from gistline.monitoring.status import RATE_SECONDS
 from schemas.state import State
 from streams.delivery.outbox.reports import backlog
 from streams.ledger.database import Connection
-from streams.ledger.statistics import count_in_state, count_taken, read_counters
+from streams.ledger.statistics import count_taken, read_counters, read_counts_since, read_waiting
 
 OUTCOMES = (State.DELIVERED, State.SENT, State.FAILED, State.EXPIRED, State.WITHHELD)
 LATELY_SECONDS = 900
+_DEAD_LETTERS = ("dead_letter", "dead_letter_unreadable")
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,12 @@ class Totals:
     counters: Counter[str]
     in_stages: int
     """Voicemails that were accepted and have no SMS yet."""
-    failed_lately: int
-    """Those accepted in the last `LATELY_SECONDS` whose SMS has failed."""
+    waited_seconds: float
+    """How long the oldest of those has waited."""
+    pressing_seconds: float
+    """The same outside the bulk lane, which is meant to wait."""
+    lately: Counter[str]
+    """What the counters of outcomes and faults have gained in the last `LATELY_SECONDS`."""
     outbox_rate: float
     """Messages that an SMSC or gateway took a second, over the last `RATE_SECONDS`."""
     outbox_waiting: int
@@ -29,15 +34,22 @@ class Totals:
 
     @property
     def dead_letters(self) -> int:
-        return self.counters["dead_letter"] + self.counters["dead_letter_unreadable"]
+        return sum(self.counters[name] for name in _DEAD_LETTERS)
+
+    @property
+    def dead_letters_lately(self) -> int:
+        return sum(self.lately[name] for name in _DEAD_LETTERS)
 
 
 def read_totals(connection: Connection) -> Totals:
     outbox, now = backlog(connection), time.time()
+    in_stages, since = read_waiting(connection)
     return Totals(
         counters=read_counters(connection),
-        in_stages=count_in_state(connection, State.ACCEPTED, since=0),
-        failed_lately=count_in_state(connection, State.FAILED, since=now - LATELY_SECONDS),
+        in_stages=in_stages,
+        waited_seconds=now - min([now, *since.values()]),
+        pressing_seconds=now - min([now, *(at for lane, at in since.items() if lane != "bulk")]),
+        lately=read_counts_since(connection, now - LATELY_SECONDS),
         outbox_rate=count_taken(connection, now - RATE_SECONDS) / RATE_SECONDS,
         outbox_waiting=outbox.waiting,
         outbox_held=outbox.held,

@@ -1,16 +1,15 @@
-"""How each topic stands, and which stage holds the flow up. The same on Kafka and in one process."""
+"""How each topic stands. The same on Kafka and in one process."""
 
-from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
 from schemas.voicemail import Lane
-from streams.runtime.topics import AUDIO, HYPOTHESES, STAGES, Topic
+from streams.runtime.topics import STAGES, Topic
 
 RATE_SECONDS = 60
-BEHIND_SECONDS = 3
 TAIL_RECORDS = 10
 
 
@@ -34,11 +33,6 @@ class TopicStatus(Struct, frozen=True, kw_only=True):
     @property
     def name(self) -> str:
         return f"{self.topic}.{self.lane}" if self.lane else self.topic
-
-    @property
-    def held(self) -> bool:
-        """Its stage is running, and keeps a voicemail's records unfinished until the call or its decoding ends."""
-        return self.consumers > 0 and (self.topic == HYPOTHESES.name or (self.topic, self.lane) == (AUDIO.name, "live"))
 
 
 class Seen(NamedTuple):
@@ -69,22 +63,7 @@ def reader_of(topic: Topic) -> str | None:
     return next((stage.name for stage in STAGES.values() if topic in stage.inputs), None)
 
 
-def stage_waits(statuses: Iterable[TopicStatus]) -> dict[str, float]:
-    """For each stage, in order, how long its oldest record has waited for it."""
-    waits = dict.fromkeys(STAGES, 0.0)
-    for status in statuses:
-        if status.stage and not status.held:
-            waits[status.stage] = max(waits[status.stage], status.oldest_seconds)
-    return waits
-
-
-def bottleneck(statuses: Sequence[TopicStatus]) -> str | None:
-    """The first stage that has work and no worker; else the last that is about as far behind as any.
-
-    The last, because a slow stage also delays those before it: it takes their cores, or fills their channels.
-    """
-    if stopped := [status.stage for status in statuses if status.lag and not status.consumers]:
-        return stopped[0]
-    waits = stage_waits(statuses)
-    threshold = max(BEHIND_SECONDS, max(waits.values()) / 5)
-    return next((stage for stage in reversed(waits) if waits[stage] >= threshold), None)
+def span(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

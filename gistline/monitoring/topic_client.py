@@ -3,18 +3,22 @@
 import asyncio
 import ssl
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, closing
+from contextlib import AsyncExitStack, ExitStack, aclosing, asynccontextmanager, closing
+from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 import msgspec
 
 from gistline.console_token import local_url, read_token
-from gistline.monitoring.status import TopicStatus
+from gistline.monitoring.monitor import take_readings
+from gistline.monitoring.problems import Overview, Problem, judge
+from gistline.monitoring.reports import Report
 from gistline.monitoring.tail import Line, tail
 from gistline.settings import ledger_url, tokens_for
 from schemas.errors import GistlineError, SettingsError
 from schemas.settings import Settings
-from streams.ledger.database import Database, is_missing
+from streams.admission.ledger_probe import LedgerProbe
+from streams.ledger.database import Database, LedgerUnavailableError, is_missing
 from streams.ledger.meta import read_meta
 from streams.ledger.migrations import open_ledger
 from streams.runtime.topics import Topic
@@ -26,14 +30,11 @@ if TYPE_CHECKING:
 
 _PATIENCE_SECONDS = 10
 _LONGEST_LINE = 8_000_000
-_NOT_THEIR_LEDGER = (
-    "Records are shown only with the ledger that owns these topics, which knows who was erased. "
-    "Give the service's --config, or its ledger.url."
-)
+_NOT_THEIR_LEDGER = "The settings do not name the ledger that owns these topics. Give the service's --config."
 
 
 class Source(Protocol):
-    async def statuses(self) -> list[TopicStatus]: ...
+    async def overview(self) -> Overview: ...
 
     def tail(self, topic: Topic, watch: bool) -> AsyncIterator[Line]: ...
 
@@ -43,8 +44,8 @@ async def open_source(settings: Settings) -> AsyncIterator[Source]:
     if settings.kafka.brokers:
         from gistline.monitoring.kafka import KafkaWatcher
 
-        async with aclosing(KafkaWatcher(settings.kafka)) as watcher:
-            yield _Broker(watcher, settings)
+        async with aclosing(KafkaWatcher(settings.kafka)) as watcher, AsyncExitStack() as stack:
+            yield _Broker(watcher, settings, stack)
     else:
         import aiohttp
 
@@ -53,30 +54,46 @@ async def open_source(settings: Settings) -> AsyncIterator[Source]:
 
 
 class _Broker:
-    def __init__(self, watcher: "KafkaWatcher", settings: Settings) -> None:
-        self._watcher, self._settings = watcher, settings
+    """Reads the ledger too, if the settings name the one that owns the topics."""
 
-    async def statuses(self) -> list[TopicStatus]:
-        return await self._watcher.statuses()
+    def __init__(self, watcher: "KafkaWatcher", settings: Settings, stack: AsyncExitStack) -> None:
+        self._watcher, self._settings, self._stack = watcher, settings, stack
+        self._ledger: Database | None = None
+
+    async def overview(self) -> Overview:
+        await self._watcher.statuses()  # With no broker there is no table to show, so its fault is raised.
+        faults, own = [], []
+        try:
+            if ledger := await self._open_ledger():
+                own = [Report(unwritable=await self._probe.problem())]
+        except SettingsError as error:
+            ledger, faults = None, [Problem("no_ledger", f"Only the broker was asked. {error}")]
+        except LedgerUnavailableError as error:
+            ledger, faults = None, [Problem("source_down", str(error), "ledger")]
+        readings = await take_readings(self._settings, self._watcher, ledger)
+        return judge(replace(readings, faults=readings.faults + faults, reports=readings.reports + own))
 
     async def tail(self, topic: Topic, watch: bool) -> AsyncIterator[Line]:
-        async with self._ledger() as ledger, aclosing(tail(self._watcher, ledger, topic, watch)) as lines:
+        """No other ledger knows who was erased."""
+        async with aclosing(tail(self._watcher, await self._open_ledger(), topic, watch)) as lines:
             async for line in lines:
                 yield line
 
-    @asynccontextmanager
-    async def _ledger(self) -> AsyncIterator[Database | None]:
-        """The ledger that owns the topics: no other knows who was erased."""
-        url, owner = ledger_url(self._settings), await self._watcher.owner()
-        if is_missing(url):
-            if owner:
-                raise SettingsError(_NOT_THEIR_LEDGER)
-            yield None
-            return
-        with closing(await asyncio.to_thread(open_ledger, url)) as ledger:
-            if owner and owner != await ledger.read(read_meta, "id"):
-                raise SettingsError(_NOT_THEIR_LEDGER)
-            yield ledger
+    async def _open_ledger(self) -> Database | None:
+        """None if there is none yet, as no service has used the topics."""
+        if self._ledger is None:
+            url, owner = ledger_url(self._settings), await self._watcher.owner()
+            if is_missing(url):
+                if owner:
+                    raise SettingsError(_NOT_THEIR_LEDGER)
+                return None
+            with ExitStack() as opened:
+                ledger = opened.enter_context(closing(await asyncio.to_thread(open_ledger, url)))
+                if owner and owner != await ledger.read(read_meta, "id"):
+                    raise SettingsError(_NOT_THEIR_LEDGER)
+                self._stack.push(opened.pop_all())
+            self._ledger, self._probe = ledger, LedgerProbe(ledger)
+        return self._ledger
 
 
 class _Served:
@@ -85,9 +102,9 @@ class _Served:
     def __init__(self, session: "aiohttp.ClientSession", settings: Settings) -> None:
         self._session, self._settings = session, settings
 
-    async def statuses(self) -> list[TopicStatus]:
+    async def overview(self) -> Overview:
         async with self._get("/topics", _PATIENCE_SECONDS, private=False) as response:
-            return msgspec.json.decode(await response.read(), type=list[TopicStatus])
+            return msgspec.json.decode(await response.read(), type=Overview)
 
     async def tail(self, topic: Topic, watch: bool) -> AsyncIterator[Line]:
         path, seconds = (f"/topics/{topic.name}?watch", None) if watch else (f"/topics/{topic.name}", _PATIENCE_SECONDS)

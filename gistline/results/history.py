@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from gistline.results.delivery import explained_result
 from gistline.settings import ledger_url, run_ledger_url
 from schemas.errors import GistlineError, SettingsError
 from schemas.settings import Settings
@@ -36,6 +37,8 @@ def tell(found: History) -> Iterator[str]:
     """Lines for a person. They hold no text or number, so they can be pasted into a ticket."""
     reason = f" ({found['delivery_reason']})" if "delivery_reason" in found else ""
     yield f"{found['voicemail_id']}: {found['delivery']}{reason}"
+    if "delivery_detail" in found:
+        yield f"  {found['delivery_detail']}"
     for event in found["events"]:
         yield f"  {_time(event['at'])}  {event['event'].replace('_', ' ')}  {event['detail']}".rstrip()
     for part in found["parts"]:
@@ -50,8 +53,9 @@ def _read(connection: Connection, start: str) -> History | None:
         return None
     if len(ids) > 1 and ids[0] != start:
         raise SettingsError(f"Several voicemails' ids begin with {start}. Give more of the id.")
-    details = {"events": history(connection, ids[0]), "parts": parts_of(connection, ids[0])}
-    return {**result_in_ledger(standings(connection, ids)[ids[0]]), **msgspec.to_builtins(details)}
+    parts = parts_of(connection, ids[0])
+    details = {"events": history(connection, ids[0]), "parts": parts}
+    return {**explained_result(standings(connection, ids)[ids[0]], parts), **msgspec.to_builtins(details)}
 
 
 def _time(seconds: float) -> str:

@@ -11,6 +11,9 @@ from aiohttp import web
 from msgspec import structs
 
 from agents.chunking.audio import probe
+from gistline.monitoring.monitor import Monitor
+from gistline.monitoring.problems import judge
+from gistline.results.delivery import explained_result
 from gistline.sources.addressing import NOBODY, Addressed, to_number
 from gistline.sources.arrival import Arrival
 from gistline.sources.audiosocket.calls import Calls
@@ -23,17 +26,19 @@ from gistline.web.openapi import Readiness, UploadAnswer, describe
 from gistline.web.upload import read_upload
 from schemas.errors import BadInputError
 from streams.admission.intake import CALL
+from streams.delivery.outbox.reports import parts_of
 from streams.ledger.entries import Admission, Standing, standings
 from streams.ledger.result_record import result_in_ledger
 
 _LONGEST_KEY = 255
+_PROBE_SECONDS = 0.5  # A probe must not wait for a broker that is down: voicemail is accepted without it.
 _UNKNOWN_MAILBOX = "the mailbox is not in the directory, or has no mobile there"
 
 
 class Api:
-    def __init__(self, reception: Reception, calls: Calls, budget: UploadBudget) -> None:
+    def __init__(self, reception: Reception, calls: Calls, budget: UploadBudget, monitor: Monitor) -> None:
         self._reception, self._calls, self._service = reception, calls, reception.service
-        self._budget = budget
+        self._budget, self._monitor = budget, monitor
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -78,7 +83,8 @@ class Api:
         )
 
     async def _result(self, request: web.Request) -> web.Response:
-        return web.json_response(result_in_ledger(await self._standing(request.match_info["id"])))
+        standing = await self._standing(id_ := request.match_info["id"])
+        return web.json_response(explained_result(standing, await self._service.ledger.read(parts_of, id_)))
 
     async def _announce(self, request: web.Request) -> web.Response:
         """The body is the bare id, as a dialplan cannot read JSON with ease."""
@@ -107,14 +113,13 @@ class Api:
         return web.json_response({"status": "ok"})
 
     async def _readiness(self, _: web.Request) -> web.Response:
-        """Ready to accept voicemail. Warnings name what else is wrong, and the log has the details."""
+        """Ready to accept voicemail. Warnings name what else is wrong, and the console has the details."""
+        problems = judge(await self._monitor.readings(_PROBE_SECONDS)).problems
         readiness = Readiness(status="full" if self._service.intake.full else "ready", warnings=[])
         if await self._service.intake.probe.problem():
             readiness["status"] = "ledger_unavailable"
-        sender = self._service.sender
-        readiness["warnings"] = sorted(self._reception.problems.by_source)
-        if sender and sender.problem:
-            readiness["warnings"].append("delivery")
+        names = {one.subject if one.kind == "intake" else one.kind for one in problems if one.severity != "notice"}
+        readiness["warnings"] = sorted(names)
         return web.json_response(readiness, status=200 if readiness["status"] == "ready" else 503)
 
     async def _description(self, _: web.Request) -> web.Response:

@@ -1,4 +1,4 @@
-"""Decides who may use a listener, and turns errors into JSON.
+"""Decides who may use a listener, and turns errors into JSON, or for a browser into a page.
 
 With tokens, every request must show one. Without them the listener is on loopback, where there are two dangers. One is
 a web page in the operator's browser: its requests carry a foreign `Origin`, or after DNS rebinding a foreign `Host`.
@@ -8,6 +8,7 @@ The other is the host's other users: whatever lists or searches voicemails needs
 import hmac
 from base64 import b64decode
 from collections.abc import Collection
+from html import escape
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -53,6 +54,8 @@ def protect(app: web.Application, tokens: Collection[str], console_token: str = 
             return await handler(request)
         except web.HTTPError as error:
             headers = {name: value for name, value in error.headers.items() if name != "Content-Type"}
+            if "text/html" in request.headers.get("Accept", ""):
+                return _error_page(error, headers)
             return web.json_response({"error": error.text}, status=error.status, headers=headers)
         except BadInputError as error:
             return web.json_response({"error": str(error)}, status=422)
@@ -63,13 +66,28 @@ def protect(app: web.Application, tokens: Collection[str], console_token: str = 
     app.on_response_prepare.extend([_add_safe_headers, _count])
 
 
+def _error_page(error: web.HTTPError, headers: dict[str, str]) -> web.Response:
+    """For a person who opened the address in a browser."""
+    refused = error.status == web.HTTPUnauthorized.status_code
+    title, text = "The token is missing or wrong" if refused else error.reason, error.text or ""
+    page = (
+        '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Gistline</title>'
+        f"<main><h1>{escape(title)}</h1><p>{escape(text[:1].upper() + text[1:])}.</p>"
+        '<p><a href="">Try again</a></p></main>'
+    )
+    return web.Response(text=page, content_type="text/html", status=error.status, headers=headers)
+
+
 def _admit(request: web.Request, tokens: Collection[str], console_token: str) -> None:
     if _from_another_site(request):
         raise web.HTTPForbidden(text="requests from other web pages are refused")
     if tokens:
         if not _shows_one_of(request, tokens):
             challenge = {"WWW-Authenticate": 'Basic realm="Gistline", charset="UTF-8"'}
-            raise web.HTTPUnauthorized(text="give a token, as a bearer token or as the password", headers=challenge)
+            raise web.HTTPUnauthorized(
+                text="give one of intake.tokens, as a bearer token or as the password with any user name",
+                headers=challenge,
+            )
     elif not is_loopback(_without_port(request.host)):
         raise web.HTTPForbidden(text="until intake.tokens is set, only localhost is served")
     elif (

@@ -9,7 +9,7 @@ from streams.ledger.meta import write_filler
 
 log = logging.getLogger(__name__)
 
-_FRESH_SECONDS = 1
+_FRESH_SECONDS = 3
 _PATIENCE_SECONDS = 5
 _SMALL_BYTES = 16
 _MOST_BYTES = 2_000_000  # Two minutes of telephone audio.

@@ -33,6 +33,15 @@ def not_before(pdus: Pdus, now: float) -> float:
     return leaves
 
 
+def held_because(pdus: Pdus, until: float) -> str | None:
+    """A short code for the choice that made `not_before` give this time. None if no choice did."""
+    profile = pdus.voicemail.profile
+    if profile.others_at != NEVER and not _comes_at_once(pdus):
+        return "spam" if pdus.labels.spam and profile.spam != "label" else "others_at"
+    quiet_ends = profile.quiet_hours.partition("-")[2]
+    return "quiet_hours" if quiet_ends and _next(quiet_ends, until - 3600, profile) <= until else None
+
+
 def _comes_at_once(pdus: Pdus) -> bool:
     """Words that could not be judged, as in a plain notice or another language, might be anything, so they do."""
     profile, labels = pdus.voicemail.profile, pdus.labels

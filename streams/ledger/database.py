@@ -26,6 +26,10 @@ log = logging.getLogger(__name__)
 
 # No record is to blame for these. A read-only PostgreSQL gives InternalError; a damaged SQLite file, DatabaseError.
 _OUTAGES = (OperationalError, InterfaceError, InternalError, DatabaseError)
+_COUNTED_BY_MINUTE = {
+    *("delivered", "sent", "failed", "expired", "outcome_unknown"),
+    *("dead_letter", "dead_letter_unreadable", "expired_unfinished", "withheld_unknown_mailbox"),
+}
 
 
 class LedgerUnavailableError(GistlineError):
@@ -96,9 +100,16 @@ def upsert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgr
 def count(connection: sa.Connection, amounts: Mapping[str, int]) -> None:
     """Add to counters. Rows are locked in name order, so do it once, at the end of a transaction."""
     if rows := [{"name": name, "total": total} for name, total in sorted(amounts.items()) if total]:
-        insert = upsert(connection, tables.counters)
-        total = tables.counters.c.total + insert.excluded.total
-        connection.execute(insert.on_conflict_do_update(index_elements=["name"], set_={"total": total}), rows)
+        _add(connection, tables.counters, rows)
+        minute = int(time.time() // 60)
+        if by_minute := [row | {"minute": minute} for row in rows if row["name"] in _COUNTED_BY_MINUTE]:
+            _add(connection, tables.counts_by_minute, by_minute)
+
+
+def _add(connection: sa.Connection, table: sa.Table, rows: list[dict[str, object]]) -> None:
+    insert = upsert(connection, table)
+    total = table.c.total + insert.excluded.total
+    connection.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_={"total": total}), rows)
 
 
 def note(connection: sa.Connection, happened: Iterable[tuple[str, str, str]]) -> None:

@@ -13,6 +13,7 @@ from schemas.state import State
 from schemas.voicemail import Voicemail
 from streams.ledger.database import count, upsert
 from streams.ledger.erasure import erased_among
+from streams.ledger.search_index import index_voicemails
 from streams.ledger.tables import events, voicemails
 
 PIECE_BYTES = 400_000
@@ -79,6 +80,8 @@ def open_entries(
         insert = upsert(connection, voicemails).on_conflict_do_nothing().returning(voicemails.c.id)
         admissions |= {str(row["id"]): Admission.DUPLICATE for row in rows}
         admissions |= dict.fromkeys(connection.execute(insert, rows).scalars(), Admission.ACCEPTED)
+        new = {one.id: (one, None) for one in arrivals if admissions.get(one.id) is Admission.ACCEPTED}
+        index_voicemails(connection, new.values())
     return {voicemail.id: Admission.DUPLICATE for voicemail in arrivals if voicemail.draft} | admissions
 
 

@@ -10,6 +10,7 @@ from schemas.errors import GistlineError
 from streams.ledger import outbox_tables, tables
 from streams.ledger.database import Database
 from streams.ledger.meta import read_meta, update_meta
+from streams.ledger.search_index import reindex
 
 
 def _add_callers(connection: sa.Connection) -> None:
@@ -53,8 +54,15 @@ def _rebuild_messages(connection: sa.Connection, change: Callable[[str], str]) -
         run(statement)
 
 
+def _add_monitoring(connection: sa.Connection) -> None:
+    tables.metadata.create_all(connection, [tables.counts_by_minute, tables.process_reports])
+    connection.execute(sa.text("ALTER TABLE texts ADD COLUMN caller TEXT NOT NULL DEFAULT ''"))
+    tables.texts_by_caller.create(connection)
+    reindex(connection)
+
+
 # STEPS[n] takes a ledger from version n + 1 to n + 2. Every change to a released table adds one.
-STEPS: list[Callable[[sa.Connection], None]] = [_add_callers, _add_handovers, _add_replies]
+STEPS: list[Callable[[sa.Connection], None]] = [_add_callers, _add_handovers, _add_replies, _add_monitoring]
 _MIGRATION_LOCK = 0x6769_7374
 
 

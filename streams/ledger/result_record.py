@@ -54,6 +54,8 @@ class Result(TypedDict, total=False):
     sms: SmsResult
     delivery: State
     delivery_reason: str
+    delivery_detail: Annotated[str, Meta(description="Why the SMS has not arrived, or may not have, for a person.")]
+    held_until: Annotated[str, Meta(description="When a held SMS leaves: ISO 8601, in the subscriber's zone.")]
     voicemail_id: str
 
 

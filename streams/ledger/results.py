@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from schemas.sms import Pdus
 from schemas.state import State
-from streams.ledger.search import index_texts
+from streams.ledger.search_index import index_voicemails
 from streams.ledger.tables import audio, voicemails
 
 EntryRow = sa.Row[tuple[object, ...]]
@@ -35,7 +35,7 @@ def save_results(
     """`rows` are their locked entries. A real text takes the place of the stored audio; a notice does not."""
     if results:
         connection.execute(_UPDATE, [_changes(rows[pdus.voicemail.id], pdus, now) for pdus in results])
-        index_texts(connection, results)
+        index_voicemails(connection, [(pdus.voicemail, pdus) for pdus in results])
         transcribed = [pdus.voicemail.id for pdus in results if pdus.speech.status != "failed"]
         connection.execute(sa.delete(audio).where(audio.c.voicemail.in_(transcribed)))
 

@@ -8,9 +8,10 @@ import sqlalchemy as sa
 from schemas.state import State
 from streams.ledger.database import Database, count
 from streams.ledger.outbox_tables import lock_outbox, replies
-from streams.ledger.tables import erased, strikes, voicemails
+from streams.ledger.tables import counts_by_minute, erased, process_reports, strikes, voicemails
 
 _EXPIRY_BATCH = 500
+_KEPT_MINUTES = 60  # Beyond the retention, which may be shorter than the time that monitoring looks back.
 
 
 async def expire_all(ledger: Database, retention_seconds: float) -> None:
@@ -29,5 +30,9 @@ def _expire(connection: sa.Connection, horizon: float) -> int:
     connection.execute(sa.delete(replies).where(replies.c.at < horizon))
     connection.execute(sa.delete(erased).where(erased.c.at < horizon))
     connection.execute(sa.delete(strikes).where(strikes.c.at < horizon))
+    connection.execute(sa.delete(process_reports).where(process_reports.c.at < horizon))
+    connection.execute(
+        sa.delete(counts_by_minute).where(counts_by_minute.c.minute < int(horizon // 60) - _KEPT_MINUTES)
+    )
     count(connection, {"expired_unfinished": sum(state in (State.ACCEPTED, State.QUEUED) for state in states)})
     return len(states)

@@ -1,109 +1,114 @@
-"""Finds voicemails by what was said, and by whom.
+"""Lists voicemails, and finds them by their numbers, their mailbox or what was said."""
 
-`texts` holds one short line for each, and a search scans those lines a slice at a time. A full-text index would be
-quicker, but SQLite's keeps the words of an erased voicemail until it is next merged.
-"""
-
-import re
-import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from enum import IntEnum
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from schemas.sms import Pdus
+from schemas.addresses import mailbox_name
 from schemas.state import State
-from streams.ledger.database import upsert
+from streams.ledger.search_terms import number_spellings, terms_of
 from streams.ledger.tables import texts, voicemails
 
 PAGE = 50
 SLICE = 100_000
-_NUMBER = re.compile(r"[+(]*[0-9][0-9\s().\-‐-―]*")
-_UNSEARCHED = re.compile("[\0\u0300-\u036f]")
+
+_Condition = sa.ColumnElement[bool]
+
+
+class Match(IntEnum):
+    """Why a voicemail was found. Results come in this order."""
+
+    ADDRESSED = 0
+    """The query is its id, its mailbox or its subscriber's number; or there is no query."""
+    CALLER = 1
+    TEXT = 2
 
 
 class Place(NamedTuple):
-    """A voicemail's place in time. A page that is asked for `before` a place holds only older ones."""
+    """A voicemail's place in a list. A page that is asked for `before` a place holds only those that follow it."""
 
     accepted_at: float
     id: str
+    match: Match = Match.ADDRESSED
 
 
 class Page(NamedTuple):
-    ids: list[str]
-    """Newest first."""
+    places: list[Place]
+    """The closest matches first, and then the newest."""
     next: Place | None
-    """Where to go on from; None at the end. A search may return few ids, or none, and still not be at the end."""
+    """Where to go on from; None at the end. A search may return few, or none, and still not be at the end."""
 
-
-def index_texts(connection: sa.Connection, results: Iterable[Pdus]) -> None:
-    rows = [
-        {"voicemail": pdus.voicemail.id, "accepted_at": pdus.voicemail.accepted_at, "text": _line(pdus)}
-        for pdus in results
-    ]
-    if rows:
-        insert = upsert(connection, texts)
-        changes = {"text": insert.excluded.text}
-        connection.execute(insert.on_conflict_do_update(index_elements=["voicemail"], set_=changes), rows)
+    @property
+    def ids(self) -> list[str]:
+        return [place.id for place in self.places]
 
 
 def recent(connection: sa.Connection, states: Collection[State], before: Place | None) -> Page:
     """The newest voicemails in these states, or in any if none is named."""
     conditions = [voicemails.c.state == state for state in states] or [sa.true()]
-    return _page([place for where in conditions for place in _newest(connection, voicemails.c.id, before, where)], None)
+    return _page([place for where in conditions for place in _newest(connection, Match.ADDRESSED, before, where)], None)
 
 
 def search(connection: sa.Connection, query: str, before: Place | None) -> Page:
-    """Those that hold every word of the query, in any case and with or without accents, or that it names exactly."""
+    """Exact matches come from indexes, at once. Then the lines of `texts` are scanned, a slice to a page."""
     query = "".join(char if char.isprintable() else " " for char in query).strip()
-    if found := _newest(connection, voicemails.c.id, before, voicemails.c.id == query):
+    if found := _newest(connection, Match.ADDRESSED, before, voicemails.c.id == query):
         return _page(found, None)
-    digits = re.sub("[^0-9]", "", query) if _NUMBER.fullmatch(query) else ""
-    slice_end = _older(texts.c.voicemail, before).with_only_columns(texts.c.accepted_at).offset(SLICE).limit(1)
+    numbers = number_spellings(query)
+    addressed = [
+        *_equal_to_any(connection, voicemails.c.mailbox, {query, mailbox_name(query), *numbers} - {""}),
+        *_equal_to_any(connection, voicemails.c.recipient, {*numbers, *(f"+{number}" for number in numbers)}),
+    ]
+    callers = _equal_to_any(connection, texts.c.caller, numbers)
+    for match, conditions, closer in [(Match.ADDRESSED, addressed, []), (Match.CALLER, callers, addressed)]:
+        found += [place for where in conditions for place in _newest(connection, match, before, where, *_not(closer))]
+    if len(set(found)) > PAGE:
+        return _page(found, None)
+
+    slice_end = _following(Match.TEXT, before).with_only_columns(texts.c.accepted_at).offset(SLICE).limit(1)
     floor = connection.execute(slice_end.order_by(texts.c.accepted_at.desc())).scalar()
-
-    def holds(words: Iterable[str]) -> sa.ColumnElement[bool]:
-        return sa.and_(sa.true(), *(texts.c.text.contains(word, autoescape=True) for word in words))
-
-    said = holds([digits]) | holds([_fold(query)]) if digits else holds(_fold(query).split())
-    found = _newest(connection, texts.c.voicemail, before, said, texts.c.accepted_at >= (floor or 0))
-    # These also find voicemails that have no text yet, or never will.
-    column, numbers = voicemails.c, [digits, f"+{digits}"] if digits else []
-    for named in (column.mailbox == query, *(column.recipient == number for number in numbers)):
-        found += _newest(connection, column.id, before, named, column.accepted_at >= (floor or 0))
-    return _page(found, None if floor is None else Place(floor, ""))
+    held = [sa.or_(*(texts.c.text.contains(one, autoescape=True) for one in term)) for term in terms_of(query)]
+    in_slice = texts.c.accepted_at >= (floor or 0)
+    found += _newest(connection, Match.TEXT, before, in_slice, *held, *_not(addressed + callers))
+    return _page(found, None if floor is None else Place(floor, "", Match.TEXT))
 
 
-def _older(id_: sa.Column[str], before: Place | None) -> sa.Select[float, str]:
+def _equal_to_any(connection: sa.Connection, column: sa.Column[str], values: set[str]) -> list[_Condition]:
+    """One condition for each value that the ledger has. With just one value, an index gives the rows in order."""
+    present = connection.execute(sa.select(column).where(column.in_(values)).distinct()).scalars()
+    return [column == value for value in present]
+
+
+def _not(conditions: list[_Condition]) -> list[_Condition]:
+    """For a query on `texts`: leave out the voicemails that meet any of these."""
+    own_entry = voicemails.c.id == texts.c.voicemail
+    return [~sa.exists().where(own_entry, sa.or_(*conditions)).correlate(texts)] if conditions else []
+
+
+def _id_column(match: Match) -> sa.Column[str]:
+    return voicemails.c.id if match is Match.ADDRESSED else texts.c.voicemail
+
+
+def _following(match: Match, before: Place | None) -> sa.Select[float, str]:
+    id_ = _id_column(match)
     at = id_.table.c.accepted_at
     query = sa.select(at, id_)
-    return query.where(at <= before.accepted_at, (at < before.accepted_at) | (id_ < before.id)) if before else query
+    if before is None or before.match < match:
+        return query
+    return query.where(at <= before.accepted_at, (at < before.accepted_at) | (id_ < before.id))
 
 
-def _newest(
-    connection: sa.Connection, id_: sa.Column[str], before: Place | None, *conditions: sa.ColumnElement[bool]
-) -> list[Place]:
+def _newest(connection: sa.Connection, match: Match, before: Place | None, *conditions: _Condition) -> list[Place]:
     """One more than a page, which tells whether another follows."""
-    query = _older(id_, before).where(*conditions).order_by(id_.table.c.accepted_at.desc(), id_.desc())
-    return [Place(*row) for row in connection.execute(query.limit(PAGE + 1))]
+    if before and before.match > match:
+        return []
+    id_ = _id_column(match)
+    query = _following(match, before).where(*conditions).order_by(id_.table.c.accepted_at.desc(), id_.desc())
+    return [Place(at, found, match) for at, found in connection.execute(query.limit(PAGE + 1))]
 
 
 def _page(found: list[Place], rest: Place | None) -> Page:
-    places = sorted(set(found), reverse=True)
-    return Page([place.id for place in places[:PAGE]], places[PAGE - 1] if len(places) > PAGE else rest)
-
-
-def _line(pdus: Pdus) -> str:
-    voicemail = pdus.voicemail
-    numbers = [voicemail.recipient, voicemail.caller_number or "", *(phone.digits for phone in pdus.gist.phones)]
-    names = [voicemail.id, voicemail.label, voicemail.mailbox, voicemail.caller_name or ""]
-    labels = [pdus.labels.category or "", "spam" if pdus.labels.spam else ""]
-    spoken = _fold(pdus.speech.text)
-    written = [word for word in _fold(pdus.sms.text).split() if word not in spoken]
-    digits = [re.sub("[^0-9]", "", number) for number in numbers]
-    return " ".join([_fold(" ".join(names + labels)), *digits, spoken, *written])
-
-
-def _fold(text: str) -> str:
-    """Lower case, with no accents, and with none of the NULs that PostgreSQL's text cannot hold."""
-    return _UNSEARCHED.sub("", unicodedata.normalize("NFKD", text.casefold().replace("’", "'")))
+    places = sorted(set(found), key=lambda place: (-place.match, place), reverse=True)
+    return Page(places[:PAGE], places[PAGE - 1] if len(places) > PAGE else rest)

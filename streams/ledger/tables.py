@@ -102,18 +102,38 @@ events = Table(
 _is_dead_letter = events.c.event == "dead_letter"
 Index("dead_letters", events.c.id, sqlite_where=_is_dead_letter, postgresql_where=_is_dead_letter)
 
-# What the console searches, apart from the wide rows of `voicemails`; see `streams.ledger.search`.
+# What the console searches, apart from the wide rows of `voicemails`; see `streams.ledger.search_index`.
 texts = Table(
     "texts",
     metadata,
     voicemail_column(primary_key=True),
     Column("accepted_at", Double, nullable=False, index=True),
     Column("text", Text, nullable=False),
+    Column("caller", Text, nullable=False, server_default=""),  # The caller ID's digits.
 )
+texts_by_caller = Index("texts_by_caller", texts.c.caller, texts.c.accepted_at)
 
 # Totals since the ledger was made. They outlive the entries that they count.
 counters = Table(
     "counters", metadata, Column("name", Text, primary_key=True), Column("total", BigInteger, nullable=False)
+)
+
+# What some of the counters gained in each minute since the epoch, which tells what has happened lately.
+counts_by_minute = Table(
+    "counts_by_minute",
+    metadata,
+    Column("minute", BigInteger, primary_key=True, autoincrement=False),
+    Column("name", Text, primary_key=True),
+    Column("total", BigInteger, nullable=False),
+)
+
+# See `streams.ledger.process_reports`.
+process_reports = Table(
+    "process_reports",
+    metadata,
+    Column("process", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("report", LargeBinary, nullable=False),
 )
 
 # Keyed hashes of erased voicemails' ids and recipients: all that `erase` leaves.

@@ -3,6 +3,9 @@
 No label takes its value from a caller or a subscriber. Series start at zero, so that a rate sees the first event.
 """
 
+import math
+import threading
+import time
 from contextlib import AbstractContextManager
 from typing import get_args
 
@@ -14,6 +17,7 @@ from streams.runtime.topics import STAGES
 from streams.runtime.transport import RawRecord
 
 MOST_CATEGORIES = 40
+_LOAD_SECONDS = 20
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -50,6 +54,33 @@ for _doubtful in ("true", "false"):
 _categories = {"spam", "no_speech", "none"}
 for _category in _categories:
     CATEGORIES.labels(_category)
+
+
+class _Load:
+    """The threads that each stage has kept busy lately: a mean in which older work fades. It names the bottleneck."""
+
+    def __init__(self) -> None:
+        self._load: dict[str, float] = {}
+        self._faded_at = time.monotonic()
+        self._lock = threading.Lock()
+
+    def add(self, stage: str, seconds: float) -> None:
+        with self._lock:
+            self._fade()
+            self._load[stage] = self._load.get(stage, 0) + seconds / _LOAD_SECONDS
+
+    def by_stage(self) -> dict[str, float]:
+        with self._lock:
+            self._fade()
+            return self._load.copy()
+
+    def _fade(self) -> None:
+        before, self._faded_at = self._faded_at, time.monotonic()
+        kept = math.exp((before - self._faded_at) / _LOAD_SECONDS)
+        self._load = {stage: load * kept for stage, load in self._load.items()}
+
+
+LOAD = _Load()
 
 
 def consumed(stage: str, message: RawRecord) -> None:

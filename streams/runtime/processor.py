@@ -156,10 +156,11 @@ class _LaneRun:
 
     def _pack(self, work: Callable[[], Iterable[Record]], timings: dict[str, float]) -> list[Parcel]:
         """Call the agent and encode its outputs. The time spent so far moves from `timings` to the last of them."""
-        started = time.thread_time()
+        started, wall_started = time.thread_time(), time.monotonic()
         records = list(work())
         seconds = time.thread_time() - started
         metrics.processed(self._stage.name, seconds)
+        metrics.LOAD.add(self._stage.name, time.monotonic() - wall_started)
         _add(timings, {self._stage.name: seconds})
         if records:
             records[-1].timings = timings.copy()

@@ -159,7 +159,9 @@ def test_a_stopped_stage_shows_in_the_metrics_the_table_and_the_console_until_it
         assert (lag, unit in ("s", "min"), consumers) == ("2", True, "0")
         expect(page.locator(".bottleneck")).to_have_attribute("data-stage", "decoding")
         expect(column).to_contain_text(re.compile("lag 2 .*stopped"))
-        expect(page.locator("#verdict")).to_contain_text("No worker runs decoding. Bottleneck: decoding, with 2")
+        expect(page.locator("#verdict")).to_contain_text(
+            "No worker runs decoding. Bottleneck: decoding, with 1 voicemail"
+        )
 
         stack.start("decoding")
         stack.wait_for_sms(id_)

@@ -1,44 +1,53 @@
-"""The figures behind the console's graph. If the broker or the ledger is down, the other's are still given."""
+"""The sentence, the graph and the totals at the top of the console."""
 
 import asyncio
-from collections.abc import Awaitable
-from typing import TypeVar
+import time
+from contextlib import suppress
 
-from gistline.monitoring.ledger import OUTCOMES, Totals, read_totals
-from gistline.monitoring.status import BEHIND_SECONDS, TopicStatus, Watcher, bottleneck, stage_waits
+from gistline.monitoring.ledger import Totals
+from gistline.monitoring.monitor import Monitor
+from gistline.monitoring.problems import judge, sentence
+from gistline.monitoring.status import TopicStatus
 from gistline.service import Service
 from gistline.web.console.views import View
-from schemas.errors import GistlineError
+from streams.ledger.database import LedgerUnavailableError
+from streams.ledger.statistics import count_by_state
 from streams.runtime.topics import STAGES
 
-T = TypeVar("T")
+_REST_PER_SECOND_COUNTING = 20
 
 
-async def read_pipeline(service: Service, watcher: Watcher) -> View:
-    problems = [service.sender.problem] if service.sender and service.sender.problem else []
+class Pipeline:
+    def __init__(self, service: Service, monitor: Monitor) -> None:
+        self._service, self._monitor = service, monitor
+        self._states: dict[str, int] | None = None
+        self._count_at = 0.0
+        self._counting = asyncio.Lock()
 
-    async def attempt(reading: Awaitable[T]) -> T | None:
-        try:
-            return await reading
-        except GistlineError as error:
-            problems.append(str(error))
-            return None
+    async def view(self) -> View:
+        readings, kafka = await self._monitor.readings(), self._service.settings.kafka
+        overview, totals = judge(readings), readings.totals
+        return {
+            "mode": f"Kafka, topics {kafka.prefix}.*" if kafka.brokers else "One process",
+            "sentence": sentence(overview.problems),
+            "severity": overview.problems[0].severity if overview.problems else None,
+            "bottleneck": overview.bottleneck,
+            "topics": overview.topics,
+            "stages": [_stage(name, overview.topics) for name in STAGES],
+            "outbox": totals and _outbox(totals),
+            "dead_letters": totals and totals.dead_letters_lately,
+            "states": totals and await self._count_states(),
+        }
 
-    statuses, totals = await asyncio.gather(attempt(watcher.statuses()), attempt(service.ledger.read(read_totals)))
-    kafka, slowest = service.settings.kafka, bottleneck(statuses or [])
-    sending_is_behind = totals and totals.outbox_oldest_seconds >= max(BEHIND_SECONDS, *_waits(statuses))
-    return {
-        "mode": f"Kafka, topics {kafka.prefix}.*" if kafka.brokers else "One process",
-        "problems": problems,
-        "topics": statuses,
-        "stages": [_stage(name, statuses) for name in STAGES],
-        "bottleneck": "sender" if sending_is_behind else slowest,
-        "ledger": totals and _ledger(totals),
-    }
-
-
-def _waits(statuses: list[TopicStatus] | None) -> list[float]:
-    return list(stage_waits(statuses or []).values())
+    async def _count_states(self) -> dict[str, int] | None:
+        """This reads a whole index, so the larger the ledger, the longer an answer is kept."""
+        if time.monotonic() >= self._count_at and not self._counting.locked():
+            async with self._counting:
+                started = time.monotonic()
+                with suppress(LedgerUnavailableError):
+                    self._states = await self._service.ledger.read(count_by_state)
+                self._count_at = started + (time.monotonic() - started) * _REST_PER_SECOND_COUNTING
+        return self._states
 
 
 def _stage(name: str, statuses: list[TopicStatus] | None) -> View:
@@ -46,17 +55,10 @@ def _stage(name: str, statuses: list[TopicStatus] | None) -> View:
     return {"name": name, "input": STAGES[name].inputs[0].name, "consumers": own[0].consumers if own else None}
 
 
-def _ledger(totals: Totals) -> View:
+def _outbox(totals: Totals) -> View:
     return {
-        "accepted": totals.counters["accepted"],
-        "in_stages": totals.in_stages,
-        "failed_lately": totals.failed_lately,
-        "dead_letters": totals.dead_letters,
-        **{outcome.value: totals.counters[outcome] for outcome in OUTCOMES},
-        "outbox": {
-            "rate": totals.outbox_rate,
-            "lag": totals.outbox_waiting,
-            "held": totals.outbox_held,
-            "oldest_seconds": totals.outbox_oldest_seconds,
-        },
+        "rate": totals.outbox_rate,
+        "lag": totals.outbox_waiting,
+        "held": totals.outbox_held,
+        "oldest_seconds": totals.outbox_oldest_seconds,
     }

@@ -63,8 +63,13 @@ class Preview:
         self.history.append(Event(time.time(), event, detail))
 
     def view(self) -> View:
-        progress = {"trial": True, "stage": None if self.standing.final else self.stage, "error": self.error}
-        return detail_of(self.standing, self.history, self.parts) | progress
+        progress = {"stage": None if self.standing.final else self.stage, "error": self.error}
+        return detail_of(self.standing, self.history, self.parts) | self.row() | progress
+
+    def row(self) -> View:
+        """It goes by its file's name, whoever is heard in it."""
+        name = {"trial": True, "caller": self.standing.voicemail.label}
+        return row_of(self.standing, self.parts) | name | ({"why": self.error} if self.error else {})
 
 
 class Previews:
@@ -80,7 +85,7 @@ class Previews:
         return self._previews.get(id_)
 
     def rows(self) -> list[View]:
-        return [row_of(preview.standing) | {"trial": True} for preview in reversed(self._previews.values())]
+        return [preview.row() for preview in reversed(self._previews.values())]
 
     @property
     def full(self) -> bool:
@@ -102,7 +107,8 @@ class Previews:
         if len(self._previews) > MOST_KEPT:
             del self._previews[next(iter(self._previews))]
         asyncio.get_running_loop().call_later(KEPT_SECONDS, self._previews.pop, voicemail.id, None)
-        self._running.add(task := asyncio.create_task(self._run(preview, upload)))
+        pieces = audio_pieces(voicemail, upload.data, upload.extension)
+        self._running.add(task := asyncio.create_task(self._run(preview, pieces)))
         task.add_done_callback(self._running.discard)
         return voicemail.id
 
@@ -111,10 +117,10 @@ class Previews:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
 
-    async def _run(self, preview: Preview, upload: Upload) -> None:
+    async def _run(self, preview: Preview, pieces: list[bytes]) -> None:
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
-                pdus = await self._through_stages(preview, upload)
+                pdus = await self._through_stages(preview, pieces)
                 preview.standing = replace(preview.standing, state=State.QUEUED, result=pdus)
                 await _simulate(preview, pdus, self._service.settings.delivery)
         except Exception as error:
@@ -125,12 +131,12 @@ class Previews:
             preview.standing = replace(preview.standing, state=State.FAILED)
             log.warning("A trial failed: %s", preview.error, extra={"voicemail": preview.standing.voicemail.id})
 
-    async def _through_stages(self, preview: Preview, upload: Upload) -> Pdus:
+    async def _through_stages(self, preview: Preview, pieces: list[bytes]) -> Pdus:
         voicemail = preview.standing.voicemail
-        pieces = audio_pieces(voicemail, upload.data, upload.extension)
         unseen = [topic for topic in TOPICS.values() if topic not in (AUDIO, PARTIALS)]
         async with self._watcher.follow(tuple(unseen), voicemail.id) as records:
             await self._service.flow.send_all([Parcel(AUDIO, voicemail.lane, voicemail.id, piece) for piece in pieces])
+            pieces.clear()  # The rest may take minutes, and needs none of this memory.
             async for seen in records:
                 record = decode(seen.topic, seen.value)
                 if isinstance(record, DeadLetter):

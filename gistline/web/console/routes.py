@@ -6,13 +6,14 @@ from typing import Annotated, TypeVar
 import msgspec
 from aiohttp import web
 
+from gistline.monitoring.monitor import Monitor
 from gistline.service import Service
 from gistline.web.budget import UploadBudget
-from gistline.web.console.pipeline import read_pipeline
+from gistline.web.console.pipeline import Pipeline
 from gistline.web.console.previews import MOST_AT_ONCE, Previews
-from gistline.web.console.views import list_dead_letters, list_voicemails, read_voicemail
+from gistline.web.console.views import list_all_replies, list_dead_letters, list_voicemails, read_voicemail
 from gistline.web.guard import RETRY_SOON
-from gistline.web.monitoring import json_response, watcher_of
+from gistline.web.monitoring import json_response
 from gistline.web.upload import read_upload
 from schemas.errors import BadInputError
 from schemas.state import State
@@ -28,26 +29,28 @@ class _VoicemailsWanted(msgspec.Struct):
     before: Place | None = None
 
 
-class _DeadLettersWanted(msgspec.Struct):
+class _PageWanted(msgspec.Struct):
     before: Annotated[int, msgspec.Meta(ge=1, le=2**62)] | None = None
 
 
-def mount(app: web.Application, service: Service, budget: UploadBudget) -> None:
-    watcher, ledger = watcher_of(app, service), service.ledger
-    previews = Previews(service, watcher)
+def mount(app: web.Application, service: Service, budget: UploadBudget, monitor: Monitor) -> None:
+    ledger, previews, figures = service.ledger, Previews(service, monitor.watcher), Pipeline(service, monitor)
 
     async def page(_: web.Request) -> web.FileResponse:
         return web.FileResponse(STATIC / "index.html")
 
     async def pipeline(_: web.Request) -> web.Response:
-        return json_response(await read_pipeline(service, watcher))
+        return json_response(await figures.view())
 
     async def voicemails(request: web.Request) -> web.Response:
         wanted = await _body(request, _VoicemailsWanted)
         return json_response(await ledger.read(list_voicemails, wanted.query, wanted.states, wanted.before))
 
     async def dead_letters(request: web.Request) -> web.Response:
-        return json_response(await ledger.read(list_dead_letters, (await _body(request, _DeadLettersWanted)).before))
+        return json_response(await ledger.read(list_dead_letters, (await _body(request, _PageWanted)).before))
+
+    async def replies(request: web.Request) -> web.Response:
+        return json_response(await ledger.read(list_all_replies, (await _body(request, _PageWanted)).before))
 
     async def voicemail(request: web.Request) -> web.Response:
         id_ = request.match_info["id"]
@@ -72,6 +75,7 @@ def mount(app: web.Application, service: Service, budget: UploadBudget) -> None:
     # Lists are asked for by POST, to keep what was searched for out of a proxy's log.
     app.router.add_post("/console/voicemails", voicemails)
     app.router.add_post("/console/dead-letters", dead_letters)
+    app.router.add_post("/console/replies", replies)
     app.router.add_post("/console/dropped", dropped)
     app.router.add_get("/console/voicemails/{id:[0-9A-Za-z-]{1,64}}", voicemail)
     app.router.add_post("/console/drop", drop)

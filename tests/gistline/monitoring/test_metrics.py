@@ -4,18 +4,19 @@ import asyncio
 import time
 from types import SimpleNamespace
 
-import pytest
 import sqlalchemy as sa
 from msgspec.structs import replace
 from prometheus_client import generate_latest
 
 from gistline.monitoring.embedded import EmbeddedWatcher
 from gistline.monitoring.exporter import Exporter
-from gistline.monitoring.status import TopicStatus, bottleneck, reader_of
-from gistline.web.console.pipeline import read_pipeline
+from gistline.monitoring.monitor import Monitor
+from gistline.monitoring.reports import Reporter
+from gistline.web.console.pipeline import Pipeline
 from schemas.errors import GistlineError
 from schemas.notification import Labels
 from schemas.settings import Settings
+from streams.admission.ledger_probe import LedgerProbe
 from streams.delivery.outbox.queue import OutgoingSms, enqueue
 from streams.ledger.entries import open_entries
 from streams.ledger.outbox_tables import messages
@@ -23,41 +24,23 @@ from streams.ledger.statistics import read_latencies
 from streams.ledger.tables import voicemails
 from streams.runtime import metrics
 from streams.runtime.embedded import Embedded
-from streams.runtime.topics import TOPICS, TRANSCRIPTS
+from streams.runtime.topics import TRANSCRIPTS
 from streams.runtime.transport import Parcel
 from tests.support.smsc import pdus
 from tests.support.web import sample
 
 
-def status(name, seconds, consumers=1):
-    topic, _, lane = name.partition(".")
-    figures = {"records": 9, "rate": 1, "lag": int(seconds > 0), "oldest_seconds": seconds, "consumers": consumers}
-    return TopicStatus(topic=topic, lane=lane or None, stage=reader_of(TOPICS[topic]), **figures)
-
-
-@pytest.mark.parametrize(
-    ("statuses", "expected"),
-    [
-        pytest.param([status("features.short", 1)], None, id="work in flight"),
-        pytest.param([status("audio.live", 90), status("hypotheses", 85)], None, id="a long call"),
-        pytest.param([status("audio.live", 90), status("features.live", 9)], "decoding", id="slow on live calls"),
-        pytest.param([status("audio.bulk", 14), status("features.bulk", 7)], "decoding", id="back-pressure"),
-        pytest.param([status("features.bulk", 600), status("transcripts", 4)], "decoding", id="a blip further on"),
-        pytest.param([status("features.short", 60), status("hypotheses", 1, 0)], "confidence", id="stopped"),
-        pytest.param([status("transcripts", 0, 0)], None, id="stopped with nothing to do"),
-    ],
-)
-def test_the_bottleneck_is_the_stage_to_look_at(statuses, expected):
-    assert bottleneck(statuses) == expected
-
-
-def service_on(ledger):
-    return SimpleNamespace(ledger=ledger, sender=None, settings=Settings())
+def watching(ledger, watcher):
+    """A service with no stages, and its monitor."""
+    service = SimpleNamespace(
+        ledger=ledger, sender=None, settings=Settings(), intake=SimpleNamespace(probe=LedgerProbe(ledger))
+    )
+    return service, Monitor(service.settings, watcher, ledger, Reporter(service))
 
 
 async def test_an_embedded_stages_lag_counts_records_in_flight_and_falls_when_they_are_done(ledger):
     flow = Embedded({"summary": None})
-    exporter = Exporter(service_on(ledger), watcher := EmbeddedWatcher(flow))
+    exporter = Exporter(*watching(ledger, watcher := EmbeddedWatcher(flow)))
     await flow.send_all([Parcel(TRANSCRIPTS, "short", key, b"") for key in "abc"])
     taken = await flow.channels[TRANSCRIPTS, "short"].inbox.take(3)
     taken[0].handle.ack()
@@ -74,13 +57,20 @@ async def test_when_the_broker_is_down_lag_is_missing_rather_than_zero_and_the_l
     async def statuses():
         raise GistlineError("Kafka gave no answer.")
 
-    service, watcher = service_on(ledger), SimpleNamespace(statuses=statuses)
-    page = (await Exporter(service, watcher).page()).decode()
+    service, monitor = watching(ledger, SimpleNamespace(statuses=statuses))
+    page = (await Exporter(service, monitor).page()).decode()
     assert [sample(page, "gistline_source_up", source=source) for source in ("topics", "ledger")] == [0, 1]
     assert sample(page, "gistline_lag_records") is None
     assert sample(page, "gistline_dead_letters_total") == 0
-    pipeline = await read_pipeline(service, watcher)
-    assert (pipeline["problems"], pipeline["ledger"]["accepted"]) == (["Kafka gave no answer."], 0)
+    pipeline = await Pipeline(service, monitor).view()
+    assert (pipeline["sentence"], pipeline["states"]["accepted"]) == ("Kafka gave no answer.", 0)
+
+
+async def test_a_probe_does_not_wait_for_a_broker_that_hangs(ledger):
+    _, monitor = watching(ledger, SimpleNamespace(statuses=asyncio.Event().wait))
+    readings = await monitor.readings(patience=0.01)
+    assert (readings.faults, readings.reports[0].unwritable) == ([], None)
+    await monitor.aclose()
 
 
 def queue(connection, accepted_at, lane="short", held=0, taken_after=None):
@@ -105,7 +95,7 @@ def test_latency_runs_from_hang_up_and_leaves_out_quiet_hours(ledger):
 
 async def test_scrapes_at_the_same_time_count_an_sms_once(ledger, monkeypatch):
     monkeypatch.setattr("gistline.monitoring.exporter._COMMIT_SECONDS", 0)
-    exporter = Exporter(service_on(ledger), EmbeddedWatcher(Embedded({})))
+    exporter = Exporter(*watching(ledger, EmbeddedWatcher(Embedded({}))))
     ledger.call(queue, time.time() - 32, taken_after=32)
     pages = await asyncio.gather(exporter.page(), exporter.page())
     assert [sample(page.decode(), "gistline_hangup_to_sms_seconds_count") for page in pages] == [1, 1]
@@ -113,8 +103,8 @@ async def test_scrapes_at_the_same_time_count_an_sms_once(ledger, monkeypatch):
 
 async def test_an_outbox_that_does_not_drain_makes_the_sender_the_bottleneck(ledger):
     ledger.call(queue, time.time() - 100)
-    pipeline = await read_pipeline(service_on(ledger), EmbeddedWatcher(Embedded({})))
-    assert (pipeline["bottleneck"], pipeline["ledger"]["outbox"]["lag"]) == ("sender", 1)
+    pipeline = await Pipeline(*watching(ledger, EmbeddedWatcher(Embedded({})))).view()
+    assert (pipeline["bottleneck"], pipeline["outbox"]["lag"]) == ("sender", 1)
 
 
 def test_categories_from_outside_cannot_grow_the_labels_without_bound():

@@ -6,31 +6,24 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import aclosing
-from types import SimpleNamespace
+from contextlib import AsyncExitStack, aclosing
 
 import pytest
-from aiohttp import web
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 from msgspec.structs import replace
 
-from devtools.ports import free_port
 from gistline.monitoring.kafka import KafkaWatcher
 from gistline.monitoring.status import Seen
 from gistline.monitoring.table import record_text
 from gistline.monitoring.tail import line_of, tail
 from gistline.monitoring.topic_client import open_source
-from gistline.web import monitoring
-from gistline.web.listener import listen
 from schemas.errors import GistlineError, SettingsError
 from schemas.settings import Settings
-from schemas.settings.intake import IntakeSettings
 from schemas.speech import Speech, Transcript, Word
 from streams.ledger.erasure import erase
 from streams.ledger.migrations import open_ledger
 from streams.runtime.codec import encode
-from streams.runtime.embedded import Embedded
 from streams.runtime.kafka.admin import create_topics
 from streams.runtime.kafka.connection import connected
 from streams.runtime.kafka.flow import open_flow
@@ -150,29 +143,27 @@ def test_with_nothing_to_ask_the_command_says_what_to_do(setting, advice):
     assert advice in done.stderr
 
 
-async def test_serve_is_reached_with_its_token_and_trusted_by_its_own_certificate_alone(tmp_path):
+async def test_serve_is_reached_with_its_token_and_trusted_by_its_own_certificate_alone(open_site, tmp_path):
     async def ask(intake):
         async with open_source(Settings(intake=intake)) as source:
-            return await source.statuses()
+            return await source.overview()
 
     own, other = (certificate(tmp_path / name) for name in ("own.pem", "other.pem"))
-    intake = IntakeSettings(http=f"127.0.0.1:{free_port()}", tokens="a" * 16, cert_file=own)
-    monitoring.mount(app := web.Application(), SimpleNamespace(flow=Embedded({})))
-    async with listen(app, intake.http, intake):
-        assert len(await ask(intake)) == 16
+    async with open_site({"intake.tokens": "a" * 16, "intake.cert_file": own}) as site:
+        intake = site.settings.intake
+        assert len((await ask(intake)).topics) == 16
         with pytest.raises(GistlineError, match=r"401.*intake\.tokens"):
             await ask(replace(intake, tokens=""))
         with pytest.raises(GistlineError, match="CertificateError"):
             await ask(replace(intake, cert_file=other))
 
 
-async def test_serve_does_not_wait_for_a_watch_to_end(monkeypatch):
+async def test_serve_does_not_wait_for_a_watch_to_end(open_site, monkeypatch):
     monkeypatch.setattr("gistline.web.listener._SHUTDOWN_SECONDS", 3600)
-    intake, flow = IntakeSettings(http=f"127.0.0.1:{free_port()}", tokens="a" * 16), Embedded({})
-    monitoring.mount(app := web.Application(), SimpleNamespace(flow=flow, ledger=None))
-    async with asyncio.timeout(90), open_source(Settings(intake=intake)) as source:
-        async with listen(app, intake.http, intake):
-            await flow.send(Parcel.of(TRANSCRIPTS, transcript("Call me")))
+    async with asyncio.timeout(90), AsyncExitStack() as outlasting:
+        async with open_site() as site:
+            await site.reception.service.flow.send(Parcel.of(TRANSCRIPTS, transcript("Call me")))
+            source = await outlasting.enter_async_context(open_source(site.settings))
             lines = source.tail(TRANSCRIPTS, watch=True)
             assert (await anext(lines))["brief"] == "Call me"
         with pytest.raises(GistlineError):

@@ -143,7 +143,7 @@ async def test_the_description_is_valid_and_complete(open_site):
         validate(description := await (await site.http.get("/openapi.json")).json())
         routes = {
             (route.path.partition(":")[0].rstrip("}"), route.method)
-            for route in api.Api(site.reception, None, None).routes()
+            for route in api.Api(site.reception, None, None, None).routes()
         }
     described = {(path.rstrip("}"), method.upper()) for path, item in description["paths"].items() for method in item}
     assert described == routes - {("/openapi.json", "GET")}
@@ -184,6 +184,12 @@ async def test_with_tokens_only_the_probes_are_open(open_site):
                 response = await site.http.get(path, headers={"Authorization": shown, "Host": "voicemail.example"})
                 assert response.status == status, (path, shown)
         assert (await post(site))[0] == 401
+        page = await site.http.get("/", headers={"Accept": "text/html", "Authorization": "Bearer wrong"})
+        assert (page.status, page.content_type, "token is missing or wrong" in await page.text()) == (
+            401,
+            "text/html",
+            True,
+        )
         assert [(await site.http.get(path)).status for path in ("/healthz", "/readyz")] == [200, 200]
 
 

@@ -67,9 +67,9 @@ def page(served, browser):
 
 def test_a_search_leads_to_the_transcript_labels_timings_and_sms(served, page):
     result = json.loads(fetch(f"{served.url}/v1/voicemails/{served.boiler}"))
-    expect(page.locator("#rows li")).to_have_count(3)
+    expect(page.locator("#rows a")).to_have_count(3)
     page.fill("#search", "BOILER wednesday")
-    expect(page.locator("#rows li")).to_have_count(1)
+    expect(page.locator("#rows a")).to_have_count(1)
     page.click("#rows a")
 
     expect(page.locator(".transcript")).to_have_text(result["transcript"])
@@ -92,10 +92,10 @@ def test_a_search_leads_to_the_transcript_labels_timings_and_sms(served, page):
 
 def test_a_dead_letter_shows_its_cause_and_a_name_that_is_html_stays_text(served, page):
     page.get_by_role("button", name="Dead letters").click()
-    expect(page.locator("#rows li")).to_have_count(1)
-    expect(page.locator("#rows li")).to_contain_text(re.compile(f"{re.escape(HTML_NAME)}.*chunking: <i>not audio</i>"))
+    expect(page.locator("#rows a")).to_have_count(1)
+    expect(page.locator("#rows a")).to_contain_text(re.compile(f"{re.escape(HTML_NAME)}.*chunking: <i>not audio</i>"))
     page.click("#rows a")
-    expect(page.locator("h2")).to_contain_text(HTML_NAME)
+    expect(page.locator("#detail h2")).to_contain_text(HTML_NAME)
     expect(page.locator(".failure")).to_contain_text("<i>not audio</i>")
     expect(page.locator(".bubble")).to_contain_text("Voicemail from")
     assert page.locator("#rows, #detail").locator("img, b, i").count() == 0
@@ -106,12 +106,12 @@ def test_a_dropped_file_goes_to_a_simulator_and_not_to_the_services_smsc(served,
     def drop(name, data):
         page.dispatch_event("#pipeline", "drop", {"dataTransfer": page.evaluate_handle(DRAGGED, [name, list(data)])})
 
-    expect(page.locator("#rows li")).to_have_count(3)
+    expect(page.locator("#rows a")).to_have_count(3)
     drop("notes.wav", b"not audio at all")
-    expect(page.locator("#drop-note")).to_contain_text("notes.wav: the file is not audio")
+    expect(page.locator("#refusals")).to_contain_text("notes.wav: the file is not audio")
     drop("lunch.wav", (EXAMPLES / "lunch.wav").read_bytes())
     expect(page.locator(".handset")).to_contain_text(re.compile("Simulated handset.*Helen.*delivered"))
-    expect(page.locator("#rows li")).to_have_text([re.compile("simulator.*delivered")])
+    expect(page.locator("#rows a")).to_have_text([re.compile("lunch.wav.*delivered.*simulator")])
     wait_until(lambda: sample(fetch(f"{served.url}/metrics"), "gistline_lag_records") == 0)
     assert served.deployment.states() == {"delivered": 3}
     assert len(served.deployment.handsets()) == 3
@@ -161,8 +161,8 @@ def test_a_watch_shows_new_records_until_ctrl_c(served):
 
 
 def test_the_console_says_when_its_figures_are_stale(served, page):
-    expect(page.locator("#verdict")).to_have_text("Every stage is keeping up.")
+    expect(page.locator("#verdict")).to_have_text("1 dead letter in the last 15 min.")
     page.context.set_offline(True)
     expect(page.locator("#verdict")).to_contain_text("does not answer. These figures are from")
     page.context.set_offline(False)
-    expect(page.locator("#verdict")).to_have_text("Every stage is keeping up.")
+    expect(page.locator("#verdict")).to_have_text("1 dead letter in the last 15 min.")

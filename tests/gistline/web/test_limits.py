@@ -39,7 +39,7 @@ async def test_a_ledger_with_no_room_for_a_recording_is_not_ready_and_is_logged_
         assert (await site.http.post(UPLOAD, data=LUNCH)).status == 503
         site.reception.service.intake.probe._fresh_until = 0
         assert (await readiness(site))["status"] == "ledger_unavailable"
-        assert await metric(site, "gistline_ledger_writable") == 0
+        assert await metric(site, "gistline_problem", problem="ledger_unwritable") == 1
         assert await metric(site, "gistline_http_responses_total", **refusals) == before + 1
         assert caplog.text.count("disk is full") == 1
         most_pages = 100_000

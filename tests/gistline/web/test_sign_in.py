@@ -13,6 +13,7 @@ PRIVATE = [
     ("POST", "/console/voicemails"),
     ("POST", "/console/dead-letters"),
     ("POST", "/console/dropped"),
+    ("POST", "/console/replies"),
     ("GET", "/console/pipeline"),
     ("GET", "/topics/transcripts"),
 ]

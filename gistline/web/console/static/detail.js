@@ -1,34 +1,45 @@
 // One voicemail: what was heard, what was made of it, and what became of its SMS. The address names it, as #id.
 
-import {
-  ask,
-  byId,
-  chip,
-  classes,
-  clock,
-  html,
-  percent,
-  plural,
-  show,
-  span,
-  stateChip,
-  voicemailChips,
-  words,
-} from "./common.js";
+import { byId, classes, html, show } from "./dom.js";
+import { delivery, handset } from "./handset.js";
+import { isNarrow, openId } from "./place.js";
+import { subscribersReplies } from "./replies.js";
+import { ask } from "./requests.js";
+import { chip, clock, percent, section, span, voicemailChips, words } from "./wording.js";
 
 const STAGES = ["chunking", "features", "decoding", "confidence", "summary", "category", "sms", "delivery"];
 const ALARMING = new Set(["dead_letter", "failed", "expired", "overdue", "unanswered", "outcome_unknown"]);
 
+let shownId = null;
+let showsConfidence = false;
+
+/** On a narrow screen the voicemail takes the list's place, so the focus goes with it, and comes back. */
+export function openDetail() {
+  const [left, id] = [shownId, openId()];
+  if (id === left) return;
+  shownId = id;
+  document.body.classList.toggle("reading", Boolean(id));
+  show(byId("detail"));
+  refreshDetail();
+  if (!isNarrow()) return;
+  if (id) scrollTo(0, 0);
+  (id ? byId("back") : document.querySelector(`#rows a[href="#${CSS.escape(left)}"]`))?.focus();
+}
+
 export async function refreshDetail() {
-  const id = location.hash.slice(1);
+  const id = openId();
   const note = (text) => html("p", { class: "empty" }, text);
   const shown = /^[0-9A-Za-z-]{1,64}$/.test(id)
     ? await ask(`voicemails/${id}`).then(detail, (error) => note(`Cannot show it: ${error.message}.`))
     : note("Choose a voicemail to see its transcript and SMS.");
-  if (location.hash.slice(1) === id) show(byId("detail"), shown);
+  if (openId() === id) show(byId("detail"), shown);
 }
 
-const section = (title, aside, ...body) => html("section", {}, html("h3", {}, title, html("small", {}, aside)), body);
+function toggleConfidence({ target }) {
+  showsConfidence = !showsConfidence;
+  target.setAttribute("aria-pressed", showsConfidence);
+  refreshDetail();
+}
 
 function detail(view) {
   const { result } = view;
@@ -38,9 +49,11 @@ function detail(view) {
       "div",
       { class: "heard" },
       heading(view),
+      result.delivery_detail && html("p", { class: "why" }, result.delivery_detail),
       view.stage && progress(view.stage),
       failure && html("p", { class: "failure" }, `No transcript: ${failure}.`, retryHint(view)),
-      result.sms && !failure && [transcript(view), labels(result)],
+      result.sms && !failure && [transcript(view), labels(view)],
+      subscribersReplies(view),
       html("div", { class: "pair" }, timings(view), story(view)),
     ),
     html("div", { class: "sent" }, handset(view), result.sms && delivery(view)),
@@ -53,10 +66,11 @@ function heading(view) {
   const callerId = [voicemail.caller_name, voicemail.caller_number].filter(Boolean).join(" ");
   const facts = [
     !view.trial && `from ${voicemail.withheld ? "a withheld number" : callerId || "an unknown number"}`,
-    view.trial ? "to the simulator" : `to ${voicemail.recipient}`,
+    view.trial ? "to the simulator" : view.reason !== "unknown_mailbox" && `to ${voicemail.recipient}`,
     voicemail.mailbox && `mailbox ${voicemail.mailbox}`,
-    seconds > 0 && `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`,
-    clock(voicemail.called_at),
+    seconds > 0 && `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")} long`,
+    !view.trial && `called ${clock(voicemail.called_at)}`,
+    `arrived ${clock(voicemail.accepted_at)}`,
   ];
   return html(
     "hgroup",
@@ -96,6 +110,7 @@ function transcript({ result, kept }) {
       },
       text,
     ),
+    showsConfidence && html("sub", {}, ` ${percent(confidence)}`),
     " ",
   ];
   const legend = [
@@ -103,21 +118,28 @@ function transcript({ result, kept }) {
     html("span", { class: "word" }, "left out"),
     html("span", { class: "word", "--doubt": shade(0.7) }, "less sure"),
     html("span", { class: "word doubtful" }, "doubtful"),
+    html("button", { "data-key": "confidence", "aria-pressed": String(showsConfidence), click: toggleConfidence }, "Confidence"),
   ];
   const nothing = result.status === "no_speech" ? "No speech was heard." : "Speech was heard, but not understood.";
   const said = result.words.length ? result.words.map(word) : nothing;
   return section("Transcript", legend, html("p", { class: "transcript", dir: "auto" }, said));
 }
 
-function labels(result) {
-  const sure = (name, chances) => (chances?.[name] === undefined ? "" : ` ${percent(chances[name])}`);
+const sure = (name, chances) => (chances?.[name] === undefined ? "" : ` ${percent(chances[name])}`);
+
+/** The probability is that of the words alone, so it is given only where they decided. */
+function priorityCause({ voicemail, result }) {
+  if (voicemail.urgent) return ": the caller marked it urgent";
+  if (result.spam) return ": likely spam";
+  return sure(result.priority, result.priorities) || ": no words to judge by";
+}
+
+function labels(view) {
+  const { result } = view;
   return html(
     "p",
     { class: "labels" },
-    chip(
-      `${result.priority} priority${sure(result.priority, result.priorities)}`,
-      result.priority === "high" && "warn",
-    ),
+    chip(`${result.priority} priority${priorityCause(view)}`, result.priority === "high" && "warn"),
     result.category && chip(result.category + sure(result.category, result.categories)),
     result.spam && chip(`likely spam ${percent(result.spam_probability ?? 1)}`, "warn"),
     result.cut_short && chip("cut short", "warn"),
@@ -134,7 +156,7 @@ function timings({ timings, result }) {
     html(
       "tr",
       {},
-      html("th", {}, stage),
+      html("th", { scope: "row" }, stage),
       html("td", { class: "bar", "--share": (seconds / total).toFixed(3) }),
       html("td", {}, span(seconds)),
     );
@@ -148,56 +170,8 @@ function story(view) {
       "tr",
       { class: ALARMING.has(event) && "bad", title: clock(at) },
       html("td", {}, at - view.story[0].at < 0.0005 ? clock(at) : `+${span(at - view.story[0].at)}`),
-      html("th", {}, words(event)),
+      html("th", { scope: "row" }, words(event)),
       html("td", {}, detail),
     );
   return section("Story", "", html("table", { class: "story" }, view.story.map(row)));
-}
-
-/** The SMS as it left: one that leaves late has the time of the call in it. */
-function smsOf({ result, late_sms, parts }) {
-  const left = parts.filter((part) => part.kind === parts.at(-1).kind);
-  return left.map((part) => part.text).join("") === late_sms.text ? late_sms : result.sms;
-}
-
-function handset(view) {
-  const bubbles = [...Map.groupBy(view.parts, (part) => part.kind).values()].map((parts) => {
-    const { state, changed_at } = parts.find((part) => part.state !== "delivered") ?? parts.at(-1);
-    return bubble(parts.map((part) => part.text).join(""), state, `${state} ${clock(changed_at)}`);
-  });
-  const unsent = view.result.sms
-    ? bubble(view.result.sms.text, "unsent", "not sent")
-    : html("small", {}, view.state === "accepted" ? "Nothing yet" : "No SMS");
-  return html(
-    "figure",
-    { class: "handset" },
-    html("figcaption", {}, view.trial ? "Simulated handset" : view.recipient),
-    bubbles.length ? bubbles : unsent,
-  );
-}
-
-function bubble(text, state, caption) {
-  const arrived = state === "delivered" || state === "sent";
-  return [
-    html("p", { class: classes("bubble", !arrived && "pending"), dir: "auto" }, text),
-    html("small", {}, caption),
-  ];
-}
-
-function delivery(view) {
-  const sms = smsOf(view);
-  const part = ({ kind, position, state, attempts, route, smsc_id, error, due_at }) => {
-    const facts = [
-      view.parts.length > 1 && `${kind} part ${position}`,
-      route && `by ${route}`,
-      attempts > 1 && `${attempts} tries`,
-      smsc_id && `id ${smsc_id}`,
-      (state === "held" || state === "deferred") && `until ${clock(due_at)}`,
-      error,
-    ];
-    return html("p", { class: "part" }, stateChip(state), " ", facts.filter(Boolean).join(", "));
-  };
-  const size = `${sms.encoding === "gsm7" ? "GSM-7" : "UCS-2"}, ${plural([...sms.text].length, "character")}`;
-  const pdus = sms.pdus.map((pdu) => html("code", { class: "pdu" }, pdu));
-  return section(plural(sms.pdus.length, "PDU"), size, view.parts.map(part), pdus);
 }

@@ -1,6 +1,8 @@
 // The graph of topics and stages, the totals, and the one sentence that says how things stand.
 
-import { ask, byId, classes, clock, count, html, plural, show, span, svg } from "./common.js";
+import { byId, classes, html, show, svg } from "./dom.js";
+import { ask } from "./requests.js";
+import { clock, count, plural, span } from "./wording.js";
 
 const STEP = 142; // From one topic to the next. Each stage lies between the topic it reads and the one it writes.
 const TOPIC = { top: 2, width: 130, height: 62 };
@@ -13,7 +15,10 @@ const [RIGHT, UP] = ["m-5-4l5 4l-5 4", "m-4 5l4-5l4 5"]; // Arrowheads.
 const topicX = (column) => 2 + TOPIC.width / 2 + column * STEP;
 const stageX = (column) => topicX(column) + STEP / 2;
 
+const TONES = { critical: "bad", warning: "warn", notice: "warn" };
+
 let heardAt = null;
+let revealed = null;
 
 export async function refreshPipeline() {
   try {
@@ -21,10 +26,12 @@ export async function refreshPipeline() {
     heardAt = Date.now() / 1000;
     show(byId("mode"), pipeline.mode);
     show(byId("graph"), graph(pipeline));
-    show(byId("totals"), pipeline.ledger && totals(pipeline.ledger));
-    announce(...verdict(pipeline), false);
+    show(byId("totals"), pipeline.states && totals(pipeline.states));
+    announce(TONES[pipeline.severity] ?? "good", pipeline.sentence, false);
+    revealTrouble();
   } catch (error) {
-    announce("bad", error.message + (heardAt ? `. These figures are from ${clock(heardAt)}.` : "."), true);
+    if (error.status === 401) announce("warn", "Not signed in.", true);
+    else announce("bad", error.message + (heardAt ? `. These figures are from ${clock(heardAt)}.` : "."), true);
   }
 }
 
@@ -35,24 +42,15 @@ function announce(tone, sentence, stale) {
   document.title = tone === "good" ? "Gistline" : `(!) ${sentence}`;
 }
 
-function verdict(pipeline) {
-  const stopped = pipeline.stages.filter((stage) => stage.consumers === 0).map((stage) => stage.name);
-  const sentences = [...pipeline.problems];
-  if (stopped.length) sentences.push(`No worker runs ${stopped.join(", ")}.`);
-  const broken = sentences.length > 0;
-  if (pipeline.bottleneck) {
-    const { lag, oldest_seconds } = queueOf(pipeline, pipeline.bottleneck);
-    sentences.push(`Bottleneck: ${pipeline.bottleneck}, with ${count(lag)} waiting for up to ${span(oldest_seconds)}.`);
-  }
-  const deadLetters = Math.round(60 * (pipeline.topics?.find((lane) => lane.topic === "dead-letters")?.rate ?? 0));
-  if (deadLetters) sentences.push(`${plural(deadLetters, "dead letter")} in the last minute.`);
-  if (pipeline.ledger?.failed_lately)
-    sentences.push(`${count(pipeline.ledger.failed_lately)} SMS failed in the last 15 min.`);
-  return sentences.length ? [broken ? "bad" : "warn", sentences.join(" ")] : ["good", "Every stage is keeping up."];
-}
-
-function queueOf(pipeline, stage) {
-  return stage === "sender" ? pipeline.ledger.outbox : summed(pipeline.topics.filter((lane) => lane.stage === stage));
+/** Where the graph is wider than the screen, scroll to a stage when its trouble begins or the screen turns. */
+function revealTrouble() {
+  const column = document.querySelector("#graph .column.bad") ?? document.querySelector("#graph .bottleneck");
+  const frame = byId("scroller").getBoundingClientRect();
+  const before = revealed;
+  revealed = `${column?.dataset.stage} at ${frame.width}`;
+  if (!column || revealed === before) return;
+  const own = column.getBoundingClientRect();
+  byId("scroller").scrollLeft += own.left + own.width / 2 - (frame.left + frame.width / 2);
 }
 
 function summed(lanes) {
@@ -68,10 +66,10 @@ function graph(pipeline) {
   const topic = (name) => pipeline.topics && summed(pipeline.topics.filter((lane) => lane.topic === name));
   const columns = pipeline.stages.map((stage) => ({ ...stage, queue: topic(stage.input) }));
   const { consumers } = columns.at(-1); // Each delivery worker runs a sender.
-  columns.push({ name: "sender", input: "outbox", consumers, queue: pipeline.ledger?.outbox });
+  columns.push({ name: "sender", input: "outbox", consumers, queue: pipeline.outbox });
   const end = columns.length - 1;
   return [
-    deadLetters(end - 1, topic("dead-letters")),
+    deadLetters(end - 1, topic("dead-letters"), pipeline.dead_letters),
     columns.map(({ name, input, consumers, queue }, at) => {
       const slowest = name === pipeline.bottleneck;
       const tone = consumers === 0 ? "bad" : slowest ? "warn" : "";
@@ -85,7 +83,7 @@ function graph(pipeline) {
         stageNode(stageX(at), name, consumers, slowest),
       );
     }),
-    edge(`M${stageX(end) + STAGE.width / 2} ${BESIDE_STAGE}h16${RIGHT}`, pipeline.ledger?.outbox.rate),
+    edge(`M${stageX(end) + STAGE.width / 2} ${BESIDE_STAGE}h16${RIGHT}`, pipeline.outbox?.rate),
     label(stageX(end) + STAGE.width / 2 + 42, BESIDE_STAGE + 4, "name", "SMSC"),
   ];
 }
@@ -126,32 +124,34 @@ function stageNode(x, name, consumers, slowest) {
   );
 }
 
-/** Any stage may write to it, and delivery reads it. */
-function deadLetters(delivery, queue) {
+/** Any stage may write to it, and delivery reads it. `lately` leaves out those of dropped files. */
+function deadLetters(delivery, queue, lately) {
   const y = DEAD_LETTERS_Y;
   const drops = Array.from({ length: delivery }, (_, at) => `M${stageX(at)} ${BELOW_STAGE}V${y}`).join("");
-  const figures = queue ? ` · ${perMinute(queue.rate)}${queue.lag ? ` · ${waiting(queue)}` : ""}` : "";
+  const figures = [lately && `${count(lately)} lately`, queue?.lag && waiting(queue)].filter(Boolean);
   const node = { top: y - 11, width: queue?.lag ? 290 : 170, height: 22 };
   const centre = stageX(delivery) - 50 - node.width / 2;
   return svg(
     "g",
-    { class: classes("dead-letters", queue?.rate && "active") },
+    { class: classes("dead-letters", lately && "active") },
     svg("path", { class: "edge dashed", d: `${drops}M${stageX(0)} ${y}H${centre}` }),
     edge(`M${centre} ${y}H${stageX(delivery)}V${BELOW_STAGE + 1}${UP}`),
     box(centre, node, 6),
-    label(centre, y + 4, "rate", `dead-letters${figures}`),
+    label(centre, y + 4, "rate", ["dead-letters", ...figures].join(" · ")),
   );
 }
 
-function totals(ledger) {
+/** Each voicemail in the ledger is in one of them. */
+function totals(states) {
   const figures = [
-    ["accepted", ledger.accepted],
-    ["in the stages", ledger.in_stages],
-    ["delivered", ledger.delivered],
-    ["sent, no receipt", ledger.sent],
-    ["withheld", ledger.withheld],
-    ["failed or expired", ledger.failed + ledger.expired],
-    [ledger.dead_letters === 1 ? "dead letter" : "dead letters", ledger.dead_letters],
+    ["in the ledger:", Object.values(states).reduce((sum, total) => sum + total)],
+    ["in the stages", states.accepted],
+    ["queued or held", states.queued],
+    ["delivered", states.delivered],
+    ["sent, no receipt", states.sent],
+    ["failed or expired", states.failed + states.expired],
+    ["withheld", states.withheld],
+    ["unknown mailbox", states.unknown_mailbox],
   ];
   return figures.map(([name, total]) => html("div", {}, html("dt", {}, name), html("dd", {}, count(total))));
 }

@@ -1,0 +1,86 @@
+"""Says why a voicemail's SMS has not arrived, for the console, `gistline status` and the API."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from gistline.results.record import Result, result_in_ledger
+from schemas.sms import Pdus
+from schemas.state import State
+from streams.delivery import policy
+from streams.delivery.outbox.reports import PartReport
+from streams.ledger.entries import Standing
+from streams.ledger.outbox_tables import ASIDES, PartState
+
+NO_RECEIPT = "no_receipt"
+
+_WITHHELD = {
+    "opted_out": "The subscriber has opted out.",
+    "spam": "It is likely spam, which the subscriber does not want.",
+    "not_wanted": "The subscriber does not want this priority or category.",
+    "hourly_cap": "The subscriber had reached delivery.hourly_cap.",
+    "unknown_mailbox": "The directory has no mobile for this mailbox.",
+}
+_HELD = {
+    "quiet_hours": "for the subscriber's quiet hours",
+    "others_at": "as the subscriber gets this priority or category later (others_at)",
+    "spam": "as the subscriber gets likely spam later (others_at)",
+    None: "behind an earlier SMS about this voicemail",
+}
+
+
+class Explanation(NamedTuple):
+    detail: str
+    """A sentence, which holds no text or number."""
+    reason: str | None = None
+    held_until: datetime | None = None
+    """In the subscriber's zone."""
+
+
+def explained_result(standing: Standing, parts: Sequence[PartReport]) -> Result:
+    result = result_in_ledger(standing)
+    if found := explain(standing, parts):
+        result["delivery_detail"] = found.detail
+        if found.reason:
+            result["delivery_reason"] = found.reason
+        if found.held_until:
+            result["held_until"] = found.held_until.isoformat(timespec="seconds")
+    return result
+
+
+def explain(standing: Standing, parts: Sequence[PartReport]) -> Explanation | None:
+    """None where the state says it all. `parts` are all of the voicemail's, oldest message first."""
+    own = [part for part in parts if part.kind not in ASIDES]
+    latest = [part for part in own if part.kind == own[-1].kind]
+    error = next((f": {part.error.rstrip('.')}" for part in latest if part.error), "")
+    match standing.state:
+        case State.WITHHELD if standing.reason in _WITHHELD:
+            return Explanation(_WITHHELD[standing.reason], standing.reason)
+        case State.FAILED if latest:
+            return Explanation(f"It was refused, or could not be delivered{error}.", standing.reason)
+        case State.EXPIRED:
+            return Explanation(f"Its validity ended before it arrived{error}.", standing.reason)
+        case State.SENT if any(map(_waited_in_vain, latest)):
+            return Explanation("The SMSC took it, but no receipt came. The handset may be off.", NO_RECEIPT)
+        case State.SENT:
+            return Explanation("It was taken, and no receipt will say whether it arrived.")
+        case State.QUEUED if standing.result and latest:
+            return _in_outbox(standing.result, latest, error)
+    return None
+
+
+def _waited_in_vain(part: PartReport) -> bool:
+    """A part that was owed no receipt became `sent` at the moment that it was taken."""
+    return part.state is PartState.SENT and part.changed_at > (part.taken_at or 0)
+
+
+def _in_outbox(pdus: Pdus, parts: list[PartReport], error: str) -> Explanation:
+    if held_until := next((part.due_at for part in parts if part.state is PartState.HELD), None):
+        until = datetime.fromtimestamp(held_until, zone := pdus.voicemail.profile.zone)
+        reason = policy.held_because(pdus, held_until)
+        return Explanation(f"Held until {until:%H:%M on %a %d %b} ({zone}), {_HELD[reason]}.", reason, until)
+    if parts[0].taken_at:
+        return Explanation("The SMSC has taken it, and no receipt has come yet.")
+    if error:
+        return Explanation(f"It will be tried again. The last try failed{error}.")
+    return Explanation("It waits for the SMSC or gateway to take it.")
