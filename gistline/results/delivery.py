@@ -10,7 +10,6 @@ from schemas.state import State
 from streams.delivery import policy
 from streams.delivery.outbox.reports import PartReport
 from streams.ledger.entries import Standing
-from streams.ledger.outbox_tables import ASIDES, PartState
 
 NO_RECEIPT = "no_receipt"
 
@@ -50,7 +49,7 @@ def explained_result(standing: Standing, parts: Sequence[PartReport]) -> Result:
 
 def explain(standing: Standing, parts: Sequence[PartReport]) -> Explanation | None:
     """None where the state says it all. `parts` are all of the voicemail's, oldest message first."""
-    own = [part for part in parts if part.kind not in ASIDES]
+    own = [part for part in parts if not part.is_aside]
     latest = [part for part in own if part.kind == own[-1].kind]
     error = next((f": {part.error.rstrip('.')}" for part in latest if part.error), "")
     match standing.state:
@@ -60,7 +59,7 @@ def explain(standing: Standing, parts: Sequence[PartReport]) -> Explanation | No
             return Explanation(f"It was refused, or could not be delivered{error}.", standing.reason)
         case State.EXPIRED:
             return Explanation(f"Its validity ended before it arrived{error}.", standing.reason)
-        case State.SENT if any(map(_waited_in_vain, latest)):
+        case State.SENT if any(part.missed_receipt for part in latest):
             return Explanation("The SMSC took it, but no receipt came. The handset may be off.", NO_RECEIPT)
         case State.SENT:
             return Explanation("It was taken, and no receipt will say whether it arrived.")
@@ -69,13 +68,8 @@ def explain(standing: Standing, parts: Sequence[PartReport]) -> Explanation | No
     return None
 
 
-def _waited_in_vain(part: PartReport) -> bool:
-    """A part that was owed no receipt became `sent` at the moment that it was taken."""
-    return part.state is PartState.SENT and part.changed_at > (part.taken_at or 0)
-
-
 def _in_outbox(pdus: Pdus, parts: list[PartReport], error: str) -> Explanation:
-    if held_until := next((part.due_at for part in parts if part.state is PartState.HELD), None):
+    if held_until := parts[0].held_until:
         until = datetime.fromtimestamp(held_until, zone := pdus.voicemail.profile.zone)
         reason = policy.held_because(pdus, held_until)
         return Explanation(f"Held until {until:%H:%M on %a %d %b} ({zone}), {_HELD[reason]}.", reason, until)

@@ -4,7 +4,7 @@ import msgspec
 import sqlalchemy as sa
 from msgspec import Struct
 
-from streams.ledger.outbox_tables import PartState, messages, parts
+from streams.ledger.outbox_tables import ASIDES, PartState, messages, parts
 
 _UNSENT = (PartState.READY, PartState.DEFERRED, PartState.SUBMITTING, PartState.UNKNOWN)
 
@@ -26,6 +26,19 @@ class PartReport(Struct, frozen=True, kw_only=True):
     error: str | None
     taken_at: float | None
     """When the SMSC or gateway took its message's last part."""
+
+    @property
+    def is_aside(self) -> bool:
+        return self.kind in ASIDES
+
+    @property
+    def held_until(self) -> float | None:
+        return self.due_at if self.state is PartState.HELD else None
+
+    @property
+    def missed_receipt(self) -> bool:
+        """It waited for a receipt in vain. One that was owed none became `sent` at the moment that it was taken."""
+        return self.state is PartState.SENT and self.changed_at > (self.taken_at or 0)
 
 
 class Backlog(Struct, frozen=True):
