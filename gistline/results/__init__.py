@@ -1,1 +1,1 @@
-"""What Gistline tells of a voicemail beyond its result record: its `history` in the ledger."""
+"""What Gistline tells of a voicemail: its `history` in the ledger, and why its `delivery` is where it is."""

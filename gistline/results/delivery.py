@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from gistline.results.record import Result, result_in_ledger
 from schemas.sms import Pdus
 from schemas.state import State
 from streams.delivery import policy
 from streams.delivery.outbox.reports import PartReport
 from streams.ledger.entries import Standing
+from streams.ledger.result_record import Result, result_in_ledger
 
 NO_RECEIPT = "no_receipt"
 
@@ -19,6 +19,7 @@ _WITHHELD = {
     "not_wanted": "The subscriber does not want this priority or category.",
     "hourly_cap": "The subscriber had reached delivery.hourly_cap.",
     "unknown_mailbox": "The directory has no mobile for this mailbox.",
+    "superseded": "This live call was cut off. The whole recording came too, and has an entry of its own.",
 }
 _HELD = {
     "quiet_hours": "for the subscriber's quiet hours",

@@ -16,7 +16,6 @@ from streams.delivery.outbox.reports import parts_of
 from streams.ledger.database import Connection, is_missing
 from streams.ledger.entries import history, ids_starting_with, standings
 from streams.ledger.migrations import open_ledger
-from streams.ledger.result_record import result_in_ledger
 
 History = dict[str, Any]
 

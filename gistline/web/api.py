@@ -28,7 +28,6 @@ from schemas.errors import BadInputError
 from streams.admission.intake import CALL
 from streams.delivery.outbox.reports import parts_of
 from streams.ledger.entries import Admission, Standing, standings
-from streams.ledger.result_record import result_in_ledger
 
 _LONGEST_KEY = 255
 _PROBE_SECONDS = 0.5  # A probe must not wait for a broker that is down: voicemail is accepted without it.

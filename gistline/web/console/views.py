@@ -10,7 +10,6 @@ from streams.ledger import search
 from streams.ledger.database import Connection
 from streams.ledger.dead_letters import newest_failures
 from streams.ledger.entries import Event, Standing, history, standings
-from streams.ledger.result_record import result_in_ledger
 from streams.ledger.replies import list_replies, opted_out_among
 from streams.ledger.search import PAGE, Match, Place
 

@@ -80,7 +80,8 @@ async def test_nobody_to_text_is_recorded_without_its_audio(open_site, directory
         assert site.counters()["withheld_unknown_mailbox"] == site.counters()["withheld_opted_out"] == 1
     directory_file.write_text("mailbox,mobile\n7,+12025550107\n")
     async with open_site() as site:
-        assert (await post(site, "mailbox=7", key="a"))[0] == 202
+        assert (await post(site, "mailbox=7", key="a"))[0] in (200, 202)  # The kept one may be claimed first.
+        assert [entry.voicemail.recipient for entry in site.entries()].count("+12025550107") == 1
 
 
 async def test_refusals_name_the_cause_and_store_nothing(open_site, monkeypatch):
