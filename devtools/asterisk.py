@@ -23,7 +23,7 @@ _PROMPTS = (
     vm-no vm-and vm-INBOX vm-Old vm-Urgent vm-message vm-messages vm-onefor vm-opts vm-helpexit vm-first vm-last
     vm-advopts vm-repeat vm-delete vm-toforward vm-savemessage vm-extension vm-forwardoptions vm-starmain
     vm-msgforwarded vm-record-prepend vm-then-pound vm-review-urgent vm-review-nonurgent vm-marked-urgent vm-torerecord
-    vm-reachoper vm-next vm-prev""".split()
+    vm-reachoper vm-next vm-prev vm-onefor-full vm-opts-full""".split()
     + [f"digits/{digit}" for digit in range(10)]
 )
 

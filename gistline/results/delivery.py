@@ -19,6 +19,8 @@ _WITHHELD = {
     "not_wanted": "The subscriber does not want this priority or category.",
     "hourly_cap": "The subscriber had reached delivery.hourly_cap.",
     "unknown_mailbox": "The directory has no mobile for this mailbox.",
+    "no_mobile": "The directory lists this mailbox with no mobile.",
+    "before_first_start": "It was left before Gistline first started.",
     "superseded": "This live call was cut off. The whole recording came too, and has an entry of its own.",
 }
 _HELD = {

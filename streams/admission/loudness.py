@@ -22,10 +22,12 @@ _SILENT_DB = -50
 _SLACK_STEPS = STEPS_A_SECOND
 """Encoders pad a recording, and a PBX may trim it."""
 _LONGEST_GREETING_STEPS = 120 * STEPS_A_SECOND
+_DRIFT_STEPS = 3
+"""Asterisk joins a comment to a message at a slightly different place in each format, and a call may drop a frame."""
 _QUIET = 0.6
 """A level under this share of the mean is line noise."""
 _MOST_DIFFERENCE = 0.2
-"""In any half second. GSM, AMR, Opus and MP3 at their lowest rates stay under 0.17, and other speech is over 0.4."""
+"""In any half second. GSM, AMR, Opus and MP3 at their lowest rates stay under 0.17, and other speech is over 0.3."""
 _NOISE_ALLOWANCE = 0.5
 """Added to every level, as a share of the mean, so that what a codec makes of a pause weighs little."""
 
@@ -111,8 +113,15 @@ def _levels(loudness: bytes) -> Levels:
 
 def _agree(one: Levels, other: Levels) -> bool:
     """They must agree everywhere: two calls from one machine may differ only in a name or a number."""
-    one, other, half_second = one / one.mean(), other / other.mean(), np.ones(STEPS_A_SECOND // 2)
-    difference = np.convolve(np.abs(one - other), half_second)
-    return bool(
-        (difference / np.convolve(np.maximum(one, other) + _NOISE_ALLOWANCE, half_second)).max() < _MOST_DIFFERENCE
-    )
+    return _difference(one, other) < _MOST_DIFFERENCE
+
+
+def _difference(one: Levels, other: Levels) -> float:
+    """That of the half second in which they differ most, each at the shift that suits it best."""
+    one, other, half_second = one / one[one > 0].mean(), other / other[other > 0].mean(), np.ones(STEPS_A_SECOND // 2)
+    shares = [
+        np.convolve(np.abs(one - shifted), half_second)
+        / np.convolve(np.maximum(one, shifted) + _NOISE_ALLOWANCE, half_second)
+        for shifted in (np.roll(other, steps) for steps in range(-_DRIFT_STEPS, _DRIFT_STEPS + 1))
+    ]
+    return float(np.min(shares, axis=0).max())

@@ -36,6 +36,11 @@ def test_a_recording_is_known_when_padded_and_quieter(padding, gain):
     assert same_recording(loudness(pcm()), loudness(bytes(2 * padding) + samples))
 
 
+def test_a_comment_may_be_joined_on_at_another_place_in_each_format():
+    one, other = (pcm("boiler")[: 64_000 - lost] + pcm() for lost in (0, 800))
+    assert same_recording(loudness(one), loudness(other))
+
+
 @given(st.integers(0, 5))
 def test_one_other_second_makes_another_recording(second):
     start, end = 16_000 * second, 16_000 * (second + 1)

@@ -188,5 +188,12 @@ async def test_on_kafka(deployment):
     call.close()
     assert "boiler" in await asyncio.to_thread(pbx.text, 1021)
 
+    for mailbox in (1004, 1005):
+        (await pbx.call(mailbox, pcm(), draft="true", caller="4155550169")).close()
+    leave_message(pbx.spool / "default/1005/INBOX", {"wav": LUNCH})
+    await until(lambda: deployment.counters()["draft_dropped"])
+    assert "Friday" in await asyncio.to_thread(pbx.text, 1005)
+    assert not pbx.texts(1004)
+
 
 _OVERDUE = sa.update(tables.voicemails).where(~tables.voicemails.c.published).values(due_at=1)
