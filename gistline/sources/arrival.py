@@ -30,6 +30,8 @@ class Arrival:
     caller: str = ""
     """A number, a SIP address or `"Name" <number>`. A word such as "anonymous" means that it is withheld."""
     caller_name: str = ""
+    caller_is_sender: bool = False
+    """`caller` is only the sender of the mail, and so may turn out to be the mailbox itself."""
     called_at: float | None = None
     urgent: bool = False
     forwarded: bool = False
@@ -39,7 +41,10 @@ class Arrival:
         """Never none. Only mail can be for more than one."""
         if self.addresses is None:
             return [self]
-        return [replace(self, mailbox=one) for one in directory.mailboxes_for(self.addresses, self.mailbox)]
+        mailboxes = directory.mailboxes_for(self.addresses, self.mailbox)
+        own = {name.partition("@")[0].lstrip("+") for name in (*mailboxes, *self.addresses)}
+        is_own = self.caller_is_sender and read_caller_id(self.caller).number.lstrip("+") in own
+        return [replace(self, mailbox=one, caller="" if is_own else self.caller) for one in mailboxes]
 
     def envelope(self, recipient: str, profile: Profile, owner: str = "") -> Voicemail:
         """Its id follows from `owner`, if given, so that a mailbox's messages keep theirs when its number changes."""

@@ -1,11 +1,11 @@
-"""Reads voicemail that was sent as mail: by Asterisk, by FreeSWITCH, or as VPIM (RFC 3801)."""
+"""Reads voicemail that was sent as mail: by Asterisk, by another system, or as VPIM (RFC 3801)."""
 
 import hashlib
 import re
 from base64 import b64decode
 from binascii import a2b_base64
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC
 from email import policy
 from email.errors import InvalidBase64LengthDefect
@@ -16,6 +16,7 @@ from email.utils import getaddresses, parsedate_to_datetime
 
 from gistline.sources.arrival import Arrival
 from gistline.sources.mail.asterisk import with_text_of
+from gistline.sources.mail.other_systems import NUMBER_IN_ADDRESS, body_of, is_notification, with_caller
 from schemas.errors import BadInputError
 
 MAX_MAIL_BYTES = 140_000_000
@@ -28,7 +29,6 @@ _BLOCK_BYTES = 65_536
 _HEADERS = re.compile(rb"(\xef\xbb\xbf)?\s*(From [^\n]*\n)?[A-Za-z][\w-]{1,60}:[^\n\0]*\n[\w \t]")
 _ASTERISK_ID = re.compile(r"<Asterisk-[0-9]+--?[0-9]+-(.+)-[0-9]+@")
 _AUDIO_NAME = re.compile(r"\.(wav\w*|mp3|m4a|ogg|opus|flac|amr|3gp|au|gsm|[ua]law|sln\d*|g?72[26])$", re.IGNORECASE)
-_NUMBER = re.compile(r"\+?[0-9]{2,15}|anonymous", re.IGNORECASE)
 
 # Every header is plain text to us. The parsers for structured ones raise on some that real programs write.
 _AS_TEXT = HeaderRegistry(use_default_map=False)
@@ -41,7 +41,7 @@ class Mail:
     """Its mailbox is the one that the mail names, if any, and has a context only if the mail gives that too."""
     from_asterisk: bool
     data: bytes
-    """Empty if Asterisk was told to attach nothing."""
+    """Empty if the PBX attached nothing."""
     filename: str
     media_type: str
 
@@ -70,9 +70,10 @@ def read_mail(raw: bytes) -> Mail:
         from_asterisk = bool(_ASTERISK_ID.search(_header(message, "Message-ID")))
         arrival = with_text_of(message, _arrival(message, data)) if from_asterisk else _arrival(message, data)
         mail = Mail(arrival, from_asterisk, data, part.get_filename(""), part.get_content_type())
+        is_voicemail = bool(recordings) or from_asterisk or is_notification(message)
     except (ValueError, LookupError, RecursionError):
         raise BadInputError("the mail is damaged") from None
-    if not (recordings or from_asterisk):
+    if not is_voicemail:
         raise BadInputError("the mail holds no recording")
     return mail
 
@@ -107,10 +108,9 @@ def _arrival(message: Message, data: bytes) -> Arrival:
     identity = _header(message, "Message-ID")
     asterisk = _ASTERISK_ID.search(identity)
     caller = _header(message, "X-Asterisk-CallerID", "X-Asterisk-VM-Caller-ID-Num")
-    caller = caller if caller or asterisk else _other_caller(message)
-    return Arrival(
+    arrival = Arrival(
         source="mail",
-        key=f"{identity or _header(message, 'Date') + caller} {hashlib.sha256(data).hexdigest()}",
+        key=identity,
         mailbox=_mailbox(message, asterisk[1] if asterisk else ""),
         addresses=tuple(_addresses(message, "To", "Cc")),
         caller=caller,
@@ -118,22 +118,18 @@ def _arrival(message: Message, data: bytes) -> Arrival:
         called_at=_date(message),
         urgent=_is_urgent(message),
     )
+    arrival = arrival if caller or asterisk else with_caller(message, arrival)
+    # With neither a recording nor an id, only the text tells two calls apart.
+    content = data if data or identity else ascii(_header(message, "Subject")).encode() + body_of(message)
+    identity = identity or _header(message, "Date") + arrival.caller
+    return replace(arrival, key=f"{identity} {hashlib.sha256(content).hexdigest()}")
 
 
 def _mailbox(message: Message, in_message_id: str) -> str:
     if mailbox := _header(message, "X-Asterisk-VM-Extension"):
         return f"{mailbox}@{context}" if (context := _header(message, "X-Asterisk-VM-Context")) else mailbox
     users = (address.partition("@")[0] for address in _addresses(message, "To"))
-    return in_message_id or next(filter(_NUMBER.fullmatch, users), "")
-
-
-def _other_caller(message: Message) -> str:
-    """FreeSWITCH and VPIM put the number in the sender's address. Others write `from Name <number>` as the subject."""
-    name, _, address = _header(message, "From").rpartition("<")
-    if _NUMBER.fullmatch(user := address.partition("@")[0].strip()):
-        return f"{name}<{user}>"
-    subject = re.search(r"\bfrom (.*<\+?[0-9]{2,15}>)", _header(message, "Subject"))
-    return subject[1] if subject else ""
+    return in_message_id or next(filter(NUMBER_IN_ADDRESS.fullmatch, users), "")
 
 
 def _is_urgent(message: Message) -> bool:
