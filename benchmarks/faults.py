@@ -25,6 +25,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from benchmarks.recordings import RATE, example, recipient, write_manifest, write_wav
+from benchmarks.route_faults import through_other_routes
 from devtools.deployment import Deployment, Process
 from devtools.kafka import Broker, cluster
 from devtools.postgres import Postgres
@@ -301,7 +302,9 @@ def main() -> None:
             folder / "one", ONE_STAGE_EACH, arguments.voicemails, arguments.rounds, arguments.seed
         )
         print(figures, file=sys.stderr)
-        print_json({**figures, "one_broker_of_three": losing_one_broker_of_three(folder / "three", 150)})
+        three = losing_one_broker_of_three(folder / "three", 150)
+        routes = through_other_routes(folder / "routes", max(arguments.voicemails // 4, 25))
+        print_json({**figures, "one_broker_of_three": three, "other_routes": routes})
 
 
 if __name__ == "__main__":

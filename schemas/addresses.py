@@ -7,6 +7,10 @@ from schemas.errors import BadInputError, SettingsError
 
 UNKNOWN_CONTEXT = "?"
 """As in `1001@?`: a mail named the mailbox, and nothing showed whose it is."""
+MAIL_ADDRESS = r"[A-Za-z0-9_'+&=-]+(\.[A-Za-z0-9_'+&=-]+)*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*"
+"""The addresses that Gistline mails to: those that need no quoting and no SMTP extension."""
+OWN_MAIL_HEADER = "X-Gistline-Voicemail"
+"""Marks the mail that Gistline sends, so that it is never taken for a new voicemail."""
 _LONGEST_FIELD = 200
 _PUNCTUATION = re.compile(r"[\s().\-‐-―−/\u200b\u200e\u202a-\u202d]")
 
@@ -22,6 +26,11 @@ def mobile_number(text: str) -> str:
     if not re.fullmatch(r"\+?[0-9]{3,15}", number):
         raise BadInputError("a mobile number is 3 to 15 digits, led by + if international")
     return number
+
+
+def is_mail_address(recipient: str) -> bool:
+    """A recipient is that, or else a mobile number."""
+    return "@" in recipient
 
 
 def clean_field(text: str) -> str:

@@ -19,6 +19,10 @@ class Profile(Struct, frozen=True, kw_only=True, omit_defaults=True):
     region: Annotated[str, Meta(pattern="^[A-Z]{2}$", description="Country that numbers are dialled from.")] = "US"
     time_zone: Annotated[str, Meta(description="IANA zone for quiet hours and the time of a call.")] = "UTC"
     content: Annotated[Literal["summary", "transcript"], Meta(description="What the SMS holds.")] = "summary"
+    send_by: Annotated[
+        Literal["sms", "email", "both"],
+        Meta(description="How a mailbox that has both a mobile and an `email_to` gets its voicemail."),
+    ] = "both"
     max_parts: Annotated[int, Meta(ge=1, le=10, description="The most SMS parts for one voicemail.")] = 1
     priorities: Annotated[
         str,

@@ -5,10 +5,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from schemas.addresses import MAIL_ADDRESS
 from schemas.profile import Profile
 
 Lane = Literal["live", "short", "bulk"]
 LIVE_RUN = "live"
+MOST_RECIPIENTS = 20
+Recipient = Annotated[str, Meta(pattern=rf"^(\+?[0-9]{{3,15}}|{MAIL_ADDRESS})\Z", max_length=254)]
 
 
 class Voicemail(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -16,8 +19,10 @@ class Voicemail(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     id: Annotated[str, Meta(pattern=r"^[0-9A-Za-z-]{1,64}\Z")]
     """See `voicemail_id`. It is the key on every topic."""
-    recipient: Annotated[str, Meta(pattern=r"^\+?[0-9]{3,15}\Z")]
-    """The subscriber's mobile number: digits, led by + if international."""
+    recipient: Recipient
+    """The subscriber's mobile number: digits, led by + if international. With no mobile, their mail address."""
+    other_recipients: Annotated[tuple[Recipient, ...], Meta(max_length=MOST_RECIPIENTS - 1)] = ()
+    """The mailbox's further mobiles, and its mail addresses."""
     accepted_at: float
     called_at: float
     label: str = ""
@@ -42,6 +47,10 @@ class Voicemail(Struct, frozen=True, kw_only=True, omit_defaults=True):
     profile: Profile = Profile()
     run: str = LIVE_RUN
     """`live`, or the id of a replay."""
+
+    @property
+    def recipients(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.recipient, *self.other_recipients)))
 
 
 def voicemail_id(source: str, recipient: str, key: str) -> str:

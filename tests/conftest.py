@@ -7,7 +7,17 @@ from hypothesis import settings
 from devtools import asterisk
 from tests.support.needs import SHARED
 
-_FIXTURE_MODULES = "delivery", "gateway", "kafka", "recognition", "servers", "smsc", "sources", "text_models"
+_FIXTURE_MODULES = (
+    "delivery",
+    "gateway",
+    "kafka",
+    "recognition",
+    "servers",
+    "smsc",
+    "sources",
+    "text_models",
+    "channels",  # Last, as it imports from the others.
+)
 pytest_plugins = [f"tests.support.{name}" for name in _FIXTURE_MODULES]
 
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.

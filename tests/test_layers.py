@@ -17,7 +17,7 @@ ORDERS = {
         service engines terminal results console_token settings tabular parallel""",
     "gistline/engines": "hybrid parakeet text shared",
     "streams": "admission delivery runtime ledger",
-    "streams/delivery": "stage sender router health pace routes outbox smpp policy",
+    "streams/delivery": "stage sender router health pace routes outbox smpp wording policy",
     "agents": "sms category summary confidence decoding features chunking shared agent",
 }
 

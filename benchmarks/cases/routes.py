@@ -1,38 +1,60 @@
-"""A full outbox through each provider's route, to a mock of its API, until every outcome is known."""
+"""A full outbox through each route, until every outcome is known: to a provider's mock, a mail server or a webhook."""
 
 import asyncio
+from collections.abc import Callable, Coroutine, Mapping
 from functools import partial
 
 from benchmarks.cases.audio import serve
-from benchmarks.cases.meter import Case, Costs, Meter, require
+from benchmarks.cases.meter import Case, Cost, Costs, Meter, require
+from benchmarks.route_faults import queue_finished, use_routes
 from devtools.deployment import Deployment
 from devtools.providers import MOCKS
-from streams.delivery.stage import Delivery
-from tests.support.smsc import pdus
-
-_TEXT = "Odile: Mama fell on the back steps. At Mercy emergency. Bring her medicines. Call 504-555-0120"
-_BATCH = 200
+from devtools.receivers import MailReceiver, WebhookReceiver
+from gistline.simulator.server import Simulator
 
 
-async def _through(name: str, deployment: Deployment, total: int) -> Costs:
+async def _drain(deployment: Deployment, routes: Mapping[str, object], total: int, done: str) -> Cost:
+    """`done` is the counter of those that have ended well. With a mail server, every subscriber has only e-mail."""
+    use_routes(deployment, routes)
+    meter = Meter(await asyncio.to_thread(serve, deployment))
+    await queue_finished(deployment, range(total), sms="smtp" not in routes, mail="smtp" in routes)
+    cost = await asyncio.to_thread(meter.until, lambda: meter.ended() or deployment.counters()[done] >= total)
+    require(deployment.counters()[done] == total, "not every outcome was learnt")
+    return cost
+
+
+async def _provider(name: str, deployment: Deployment, total: int) -> Cost:
     async with MOCKS[name]() as mock:
-        settings = mock.settings | {"vonage_reports": True}
-        deployment.values |= {f"delivery.{setting}": value for setting, value in settings.items()}
-        meter = Meter(await asyncio.to_thread(serve, deployment))
-        delivery = Delivery(deployment.ledger, deployment.settings, lambda: None)
-        for start in range(0, total, _BATCH):
-            numbers = range(start, min(start + _BATCH, total))
-            await delivery.record([pdus(_TEXT, recipient=f"+1202{5_000_000 + number}") for number in numbers])
-        cost = await asyncio.to_thread(
-            meter.until, lambda: meter.ended() or deployment.counters()["delivered"] >= total
-        )
+        cost = await _drain(deployment, mock.settings | {"vonage_reports": True}, total, "delivered")
     require(len({taken.to for taken in mock.taken.values()}) == len(mock.taken) == total, "not everybody got one SMS")
-    require(deployment.counters()["delivered"] == total, "not every outcome was learnt")
-    return {"": cost}
+    return cost
 
 
-def _measure(name: str, deployment: Deployment, total: int) -> Costs:
-    return asyncio.run(_through(name, deployment, total))
+async def _mail(deployment: Deployment, total: int) -> Cost:
+    async with Simulator() as smsc, MailReceiver() as server:
+        cost = await _drain(deployment, server.settings | {"smsc": smsc.url}, total, "email_sent")
+    with_recording = {mail["Delivered-To"] for mail in server.mails if mail.is_multipart()}
+    require(len(with_recording) == len(server.mails) == total, "not everybody got one mail with its recording")
+    return cost
 
 
-CASES = {f"route-{name}": Case(partial(_measure, name), "message", (20, 1000, 10_000)) for name in MOCKS}
+async def _webhook(deployment: Deployment, total: int) -> Cost:
+    async with Simulator() as smsc, WebhookReceiver() as webhook:
+        cost = await _drain(deployment, webhook.settings | {"smsc": smsc.url}, total, "webhook_sent")
+    ids = {payload["data"]["voicemail_id"] for _, payload in webhook.calls}
+    require(len(ids) == len(webhook.calls) == total, "not every record was posted once")
+    return cost
+
+
+def _case(route: Callable[[Deployment, int], Coroutine[None, None, Cost]], sizes: tuple[int, ...]) -> Case:
+    def measure(deployment: Deployment, total: int) -> Costs:
+        return {"": asyncio.run(route(deployment, total))}
+
+    return Case(measure, "message", sizes)
+
+
+CASES = {
+    **{f"route-{name}": _case(partial(_provider, name), (20, 1000, 10_000)) for name in MOCKS},
+    "route-email": _case(_mail, (20, 200, 2000)),
+    "route-webhook": _case(_webhook, (20, 1000, 10_000)),
+}

@@ -16,6 +16,7 @@ from gistline.service import Service, open_service
 from gistline.settings import run_ledger_url
 from gistline.simulator.server import Simulator
 from gistline.sources.files import Item
+from schemas.channel import Channel, channel_of
 from schemas.errors import BadInputError
 from schemas.settings import Settings
 from schemas.settings.delivery import DeliverySettings
@@ -23,6 +24,7 @@ from schemas.settings.kafka import KafkaSettings
 from schemas.settings.ledger import LedgerSettings
 from schemas.state import State
 from streams.delivery import policy
+from streams.delivery.outbox.reports import any_unsent
 from streams.delivery.routes.table import names_a_destination
 from streams.ledger.entries import Admission, Standing, standings
 from streams.ledger.result_record import RunResult, result_in_ledger
@@ -70,7 +72,7 @@ class _Batch:
     def __init__(self, service: Service, simulated: bool, report: Callable[[RunResult], None]) -> None:
         self._service, self._simulated, self._report = service, simulated, report
         self._pending: deque[_Pending] = deque()
-        self._route_seen_at = time.monotonic()
+        self._route_seen_at = dict.fromkeys(Channel, time.monotonic())
 
     async def run(self, items: Sequence[Item]) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -80,6 +82,14 @@ class _Batch:
                     with suppress(TimeoutError):
                         await asyncio.wait_for(self._service.progress.wait(), 0.25)
                     self._service.progress.clear()
+        if self._service.settings.delivery.webhook_url:
+            await self._wait_for_webhook()
+
+    async def _wait_for_webhook(self) -> None:
+        """No voicemail's state waits for it. What it refuses goes out with the next run."""
+        ledger = self._service.ledger
+        while not self._lasting_problem(Channel.WEBHOOK) and await ledger.read(any_unsent, Channel.WEBHOOK):  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
 
     async def _submit_all(self, items: Sequence[Item]) -> None:
         for position, item in enumerate(items):
@@ -108,22 +118,24 @@ class _Batch:
         """Report those at the head of the line that are done. Return whether there were any."""
         head = list(islice(self._pending, _LOOK_AHEAD))
         found = await self._service.ledger.read(standings, [pending.id for pending in head])
-        problem = self._lasting_problem()
+        problems = {channel: self._lasting_problem(channel) for channel in Channel}
         for reported, pending in enumerate(head):
             if pending.error:
                 self._report({"id": pending.label, "status": "failed", "error": pending.error})
-            elif result := self._result(pending, found[pending.id], problem):
+            elif result := self._result(pending, found[pending.id], problems):
                 self._report(result)
             else:
                 return reported > 0
             self._pending.popleft()
         return bool(head)
 
-    def _result(self, pending: _Pending, standing: Standing, problem: str | None) -> RunResult | None:
-        now = time.time()
+    def _result(self, pending: _Pending, standing: Standing, problems: dict[Channel, str | None]) -> RunResult | None:
+        now, problem = time.time(), None
         held = standing.result is not None and policy.not_before(standing.result, now) > now
         if sender := self._service.sender:
-            problem = problem or sender.refusal(standing.voicemail.recipient, _ROUTE_PATIENCE_SECONDS)
+            recipients = standing.voicemail.recipients
+            causes = (problems[channel_of(one)] or sender.refusal(one, _ROUTE_PATIENCE_SECONDS) for one in recipients)
+            problem = next(filter(None, causes), None)
         stuck_because = problem if standing.state is State.QUEUED else None
         if not (standing.final or held or stuck_because):
             return None
@@ -135,8 +147,8 @@ class _Batch:
             result["duplicate"] = True
         return result
 
-    def _lasting_problem(self) -> str | None:
-        problem = self._service.sender.problem if self._service.sender else None
+    def _lasting_problem(self, channel: Channel) -> str | None:
+        problem = self._service.sender.problem_with(channel) if self._service.sender else None
         if not problem:
-            self._route_seen_at = time.monotonic()
-        return problem if time.monotonic() - self._route_seen_at > _ROUTE_PATIENCE_SECONDS else None
+            self._route_seen_at[channel] = time.monotonic()
+        return problem if time.monotonic() - self._route_seen_at[channel] > _ROUTE_PATIENCE_SECONDS else None

@@ -30,7 +30,7 @@ def command(file: str, mailbox: str | None, source: Path | None, as_json: bool, 
     """
     from gistline.subscribers.directory import load_directory
     from gistline.subscribers.from_pbx import write_directory
-    from schemas.addresses import mailbox_name
+    from schemas.addresses import is_mail_address, mailbox_name
 
     if source:
         if file or mailbox or as_json:
@@ -52,7 +52,9 @@ def command(file: str, mailbox: str | None, source: Path | None, as_json: bool, 
         click.echo(f"Mailboxes: {len(subscribers):,}{others}. No faults.")
         return
     for name, subscriber in subscribers.items():
-        row = {"mailbox": name, "mobile": subscriber.number, **structs.asdict(subscriber.profile)}
+        mobile = ", ".join(one for one in subscriber.recipients if not is_mail_address(one))
+        email_to = ", ".join(filter(is_mail_address, subscriber.recipients))
+        row = {"mailbox": name, "mobile": mobile, "email_to": email_to, **structs.asdict(subscriber.profile)}
         if as_json:
             print_json(row)
         else:

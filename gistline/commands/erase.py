@@ -14,7 +14,7 @@ from schemas.settings import Settings
 @json_option
 @with_settings("kafka.brokers")
 def command(subscriber: str, as_json: bool, settings: Settings) -> None:
-    """Delete the audio, text and unsent SMS of a SUBSCRIBER: a mobile number or a mailbox. It cannot be undone.
+    """Delete the audio, text and unsent messages of a SUBSCRIBER: a mobile, mail address or mailbox. It is for good.
 
     Only keyed hashes stay, so that a voicemail which is delivered again sends nothing. Kafka's records cannot be
     deleted one by one: the command says when they expire.

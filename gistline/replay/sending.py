@@ -27,7 +27,10 @@ from streams.ledger.replies import opted_out_among
 class SendingPlan(Struct, kw_only=True):
     messages: int = 0
     sms: int = 0
-    """Parts, which is what an operator pays for. A late message carries the time of the call, and is counted so."""
+    """Parts, which is what an operator pays for. A late message carries the time of the call, and is counted so.
+
+    Every mobile of a mailbox is counted, though those that have the text get no other.
+    """
     subscribers: int = 0
     repeats: int = 0
     """Messages whose text has arrived before, or may have."""
@@ -75,7 +78,8 @@ class Sending:
                         continue
                     plan.messages += 1
                     plan.repeats += bool(reason)
-                    plan.sms += max(len(entry.pdus.sms.pdus), len(entry.pdus.late_sms.pdus))
+                    mobiles = policy.recipients_of(entry.pdus.voicemail, can_mail=False)
+                    plan.sms += len(mobiles) * max(len(entry.pdus.sms.pdus), len(entry.pdus.late_sms.pdus))
                     subscribers.put(outcome.voicemail.recipient.lstrip("+"), True)
                     self._planned.put(id_, outcome)
         plan.subscribers = len(subscribers)
@@ -100,14 +104,18 @@ class Sending:
 
     def _reasons_against(self, connection: Connection, entries: dict[str, OutgoingSms]) -> dict[str, str]:
         voicemails = [entry.pdus.voicemail for entry in entries.values()]
-        unsent = resendable(connection, list(entries.values()), run=self._run, even_delivered=False)
+        unsent = resendable(
+            connection, list(entries.values()), self._settings.delivery, run=self._run, even_delivered=False
+        )
         found = standings(connection, entries)
         sent = found.keys() - {entry.pdus.voicemail.id for entry in unsent}
-        stopped = opted_out_among(connection, {voicemail.recipient for voicemail in voicemails})
+        stopped = opted_out_among(connection, {one for voicemail in voicemails for one in voicemail.recipients})
+        can_mail = bool(self._settings.delivery.smtp)
         horizon = time.time() - self._settings.retention_seconds
         return (
             dict.fromkeys(sent, "already_sent")
-            | {v.id: policy.OPTED_OUT for v in voicemails if v.recipient in stopped}
+            | {v.id: policy.NO_MAIL_SERVER for v in voicemails if not policy.recipients_of(v, can_mail=can_mail)}
+            | {v.id: policy.OPTED_OUT for v in voicemails if stopped.issuperset(v.recipients)}
             | {v.id: SUPERSEDED for v in voicemails if (found[v.id].reason == SUPERSEDED if v.id in found else v.draft)}
             | {v.id: Admission.TOO_OLD.value for v in voicemails if min(v.called_at, v.accepted_at) < horizon}
             | dict.fromkeys(erased_among(connection, voicemails), Admission.ERASED.value)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from schemas.channel import Channel
 from schemas.sms import Pdus
 from schemas.state import State
 from streams.delivery import policy
@@ -18,6 +19,7 @@ _WITHHELD = {
     "spam": "It is likely spam, which the subscriber does not want.",
     "not_wanted": "The subscriber does not want this priority or category.",
     "hourly_cap": "The subscriber had reached delivery.hourly_cap.",
+    "no_mail_server": "The mailbox gets only e-mail, and delivery.smtp is not set.",
     "unknown_mailbox": "The directory has no mobile for this mailbox.",
     "no_mobile": "The directory lists this mailbox with no mobile.",
     "before_first_start": "It was left before Gistline first started.",
@@ -67,8 +69,13 @@ def explain(standing: Standing, parts: Sequence[PartReport]) -> Explanation | No
         case State.SENT:
             return Explanation("It was taken, and no receipt will say whether it arrived.")
         case State.QUEUED if standing.result and latest:
-            return _in_outbox(standing.result, latest, error)
+            return _in_outbox(standing.result, _furthest_behind(latest), error)
     return None
+
+
+def _furthest_behind(parts: list[PartReport]) -> list[PartReport]:
+    """With several recipients, some may have theirs already."""
+    return sorted(parts, key=lambda part: part.taken_at is not None or part.due_at is None)
 
 
 def _in_outbox(pdus: Pdus, parts: list[PartReport], error: str) -> Explanation:
@@ -80,4 +87,5 @@ def _in_outbox(pdus: Pdus, parts: list[PartReport], error: str) -> Explanation:
         return Explanation("The SMSC has taken it, and no receipt has come yet.")
     if error:
         return Explanation(f"It will be tried again. The last try failed{error}.")
-    return Explanation("It waits for the SMSC or gateway to take it.")
+    route = "mail server" if parts[0].channel is Channel.EMAIL else "SMSC or gateway"
+    return Explanation(f"It waits for the {route} to take it.")

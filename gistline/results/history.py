@@ -43,7 +43,8 @@ def tell(found: History) -> Iterator[str]:
     for part in found["parts"]:
         facts = [f"{part['state']} since {_time(part['changed_at'])}", f"attempts: {part['attempts']}"]
         facts += [f"{name}: {part[name]}" for name in ("route", "smsc_id", "error") if part[name]]
-        yield f"  {part['kind']}, part {part['position']}: {', '.join(facts)}"
+        which = f"part {part['position']}" if part["channel"] == "sms" else part["channel"]
+        yield f"  {part['kind']}, {which}: {', '.join(facts)}"
 
 
 def _read(connection: Connection, start: str) -> History | None:

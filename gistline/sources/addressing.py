@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from msgspec import structs
+
 from gistline.sources.arrival import Arrival
 from gistline.subscribers.directory import Directory
 from schemas.addresses import mailbox_name
@@ -25,7 +27,8 @@ def to_subscriber(arrival: Arrival, directory: Directory) -> Addressed | None:
     if not (found := directory.find(arrival.mailbox)):
         return None
     owner = f"mailbox {mailbox_name(arrival.mailbox)}"
-    return Addressed(arrival.envelope(found.number, found.profile, owner), _origin(arrival, [owner]))
+    voicemail = arrival.envelope(found.number, found.profile, owner)
+    return Addressed(structs.replace(voicemail, other_recipients=found.other_recipients), _origin(arrival, [owner]))
 
 
 def to_number(arrival: Arrival, number: str, profile: Profile) -> Addressed:

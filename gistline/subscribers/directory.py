@@ -16,11 +16,11 @@ from schemas.addresses import UNKNOWN_CONTEXT, mailbox_name
 from schemas.errors import BadInputError, SettingsError
 from schemas.profile import Profile, listed
 from schemas.settings import Settings
-from schemas.voicemail import Voicemail
+from schemas.voicemail import MOST_RECIPIENTS, Voicemail
 
 T = TypeVar("T")
 
-COLUMNS = ("mailbox", "context", "mobile", "email", *cells.PROFILE_READERS)
+COLUMNS = ("mailbox", "context", "mobile", "email", "email_to", *cells.PROFILE_READERS)
 _SPELLINGS = {column.replace("_", ""): column for column in COLUMNS} | {
     **dict.fromkeys(["mobilenumber", "mobilephone", "msisdn", "cell", "cellphone"], "mobile"),
     "emailaddress": "email",
@@ -37,9 +37,15 @@ _NOT_SLIPS = ("contact", "comment", "comments", "mail")
 
 class Subscriber(Struct, frozen=True, gc=False):
     number: str
+    """Its first mobile. With none, its first `email_to`."""
     profile: Profile
     addresses: tuple[str, ...] = ()
     """Where the PBX mails this mailbox's voicemail, if the directory says."""
+    other_recipients: tuple[str, ...] = ()
+
+    @property
+    def recipients(self) -> tuple[str, ...]:
+        return self.number, *self.other_recipients
 
 
 class Directory:
@@ -64,18 +70,18 @@ class Directory:
         return self.subscribers.get(mailbox_name(mailbox))
 
     def present_profile(self, voicemail: Voicemail) -> Profile | None:
-        """What an earlier voicemail's subscriber wants now. None if its mailbox is gone or has another number."""
+        """What an earlier voicemail's subscriber wants now. None if its mailbox is gone or has lost a recipient."""
         if not (self.subscribers and voicemail.mailbox):
             return voicemail.profile
-        return self._profile_of(voicemail.mailbox, voicemail.recipient)
+        return self._profile_of(voicemail.mailbox, *voicemail.recipients)
 
     def has_opted_out(self, mailbox: str, number: str) -> bool:
         profile = self._profile_of(mailbox, number)
         return profile is not None and profile.opt_out
 
-    def _profile_of(self, mailbox: str, number: str) -> Profile | None:
+    def _profile_of(self, mailbox: str, *recipients: str) -> Profile | None:
         found = self.find(mailbox)
-        return found.profile if found and found.number == number else None
+        return found.profile if found and set(recipients) <= set(found.recipients) else None
 
     def mailboxes_for(self, addresses: Sequence[str], mailbox: str) -> list[str]:
         """Whom a mail to these addresses is for. `mailbox` is the one that it names, if any.
@@ -102,7 +108,7 @@ class Directory:
         namesakes = [name for name in owners if name.partition("@")[0] == number.lower()]
         if namesakes or (number and not address.startswith(f"{number}@")):  # Otherwise the address gave the number.
             owners = namesakes
-        return owners[0] if len({self.subscribers[name].number for name in owners}) == 1 else None
+        return owners[0] if len({self.subscribers[name].recipients for name in owners}) == 1 else None
 
 
 def load_directory(settings: Settings) -> Directory:
@@ -142,7 +148,7 @@ class _Reader:
             except BadInputError as error:
                 raise BadInputError(f"{self._path}, line {line}: {error}.") from None
         if not subscribers:
-            raise BadInputError(f"{self._path} lists nobody with a `mobile`.")
+            raise BadInputError(f"{self._path} lists nobody with a `mobile` or an `email_to`.")
         return Directory(subscribers, self._ignored, without_mobile)
 
     def _read_row(self, row: Row) -> tuple[str, Subscriber | None]:
@@ -153,13 +159,23 @@ class _Reader:
         mailbox = _named("mailbox", cells.digits, mailbox)
         name = mailbox_name(f"{mailbox}@{context}" if context and "@" not in mailbox else mailbox)
         addresses = cells.mail_addresses(email) if (email := values.pop("email", "")) else ()
+        email_to = values.pop("email_to", "")
         profile = self._profile(tuple(values.items()))
-        if not mobile:
-            return name, None
-        number = _named("mobile", cells.international, mobile, profile.region)
+        if mobile and not email_to and profile.send_by == "email" and "send_by" in values:
+            raise BadInputError("`send_by` is email, so `email_to` must say where to")
+        mobiles = cells.separate_numbers(mobile, profile.region)
+        recipients = [_named("mobile", cells.international, one, profile.region) for one in mobiles]
         if profile.time_zone.startswith(_FAR_FROM_US) and profile.region == "US" and "region" not in values:
-            _require_country_code(mobile)
-        return name, Subscriber(number, profile, addresses)
+            for one in mobiles:
+                _require_country_code(one)
+        if email_to and profile.send_by != "sms":
+            recipients += _named("email_to", cells.deliverable_addresses, email_to)
+        if not recipients:
+            return name, None
+        first, *others = dict.fromkeys(recipients)
+        if len(others) >= MOST_RECIPIENTS:
+            raise BadInputError(f"a mailbox may have at most {MOST_RECIPIENTS} mobiles and addresses together")
+        return name, Subscriber(first, profile, addresses, tuple(others))
 
     def _find_columns(self, names: tuple[str, ...]) -> list[tuple[str, str]]:
         """Our columns, each with the file's name for it. A slip must not pass for a column that is none of ours."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gistline.settings import ledger_url, run_ledger_url
 from gistline.subscribers.directory import Directory, load_directory
-from schemas.addresses import mailbox_name
+from schemas.addresses import is_mail_address, mailbox_name
 from schemas.errors import SettingsError
 from schemas.numbers import spellings
 from schemas.settings import Settings
@@ -30,20 +30,23 @@ class Erasure:
 
 
 def erase_subscriber(settings: Settings, subscriber: str, delete_mail: MailDeleter) -> Erasure:
-    """`subscriber` is a mobile number or a mailbox."""
+    """`subscriber` is a mobile number, a mail address or a mailbox."""
     urls = [url for url in (ledger_url(settings), run_ledger_url(settings)) if not is_missing(url)]
     if not urls:
         raise SettingsError("There is no ledger here, so nothing was erased. Give the service's --config.")
     directory, mailbox = load_directory(settings), mailbox_name(subscriber)
-    named = [subscriber, found.number] if (found := directory.find(mailbox)) else [subscriber]
+    found = directory.find(mailbox)
+    mobiles = [one for one in found.recipients if not is_mail_address(one)] if found else []
+    named = [subscriber, *mobiles] if len(mobiles) == 1 else [subscriber]  # Staff on call keep their own voicemail.
     numbers = {form for number in named for form in spellings(number, settings.profile.region)}
-    mailboxes = {name for name, listed in directory.subscribers.items() if listed.number in numbers}
+    numbers |= {subscriber.strip().lower()} if is_mail_address(subscriber) else set()
+    mailboxes = {name for name, listed in directory.subscribers.items() if not numbers.isdisjoint(listed.recipients)}
     now = time.time()
     return Erasure(
         ledgers=[url.removeprefix("sqlite:///") if url.startswith("sqlite") else "PostgreSQL" for url in urls],
         voicemails=sum(erase_in_ledger(url, numbers, mailbox) for url in urls),
         waiting_mails=delete_mail(settings, directory, mailboxes | {mailbox}),
-        still_listed=bool(mailboxes),
+        still_listed=bool(mailboxes or found),
         hashes_until=now + settings.retention_seconds,
         kafka_until={topic: now + seconds for topic, seconds in _kafka_seconds(settings).items()},
     )

@@ -6,13 +6,14 @@
 import functools
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from unicodedata import normalize
 from zoneinfo import available_timezones
 
 import phonenumbers
 
 from schemas import numbers
-from schemas.addresses import mobile_number
+from schemas.addresses import MAIL_ADDRESS, mobile_number
 from schemas.errors import BadInputError
 from schemas.profile import NEVER
 
@@ -20,6 +21,7 @@ _SCIENTIFIC = re.compile(r"([0-9])[.,]?([0-9]*)E\+([0-9]{1,3})", re.IGNORECASE)
 _NO_VALUE = re.compile(r"#[A-Z/0]+[!?]?|nan|inf(inity)?|n/a", re.IGNORECASE)
 _AS_NUMBER = re.compile(r"([1-9][0-9]*|[1-9][0-9]{0,2}(?:[., '’][0-9]{3})+)(?:[.,]0{1,2})?")
 _CLOCK = re.compile(r"([0-9]{1,2})(?:[:.h]?([0-5][0-9]))?(?::00)?\s*(?:([ap])\.?m\.?)?")
+_BETWEEN_NUMBERS = re.compile(r"[,;|/&\n]| or | and |\s(?=\+)", re.IGNORECASE)
 _YES, _NO = {"yes", "y", "true", "1", "on", "x"}, {"no", "n", "false", "0", "off"}
 
 
@@ -57,6 +59,28 @@ def international(text: str, region: str) -> str:
         where = "" if number.startswith("+") else f" in region {region}. Set the region, or write it with +"
         raise BadInputError(f"is not a whole number{where or ' for its country code'}")
     return whole
+
+
+def separate_numbers(text: str, region: str) -> list[str]:
+    """The numbers in a cell, as they are written. A comma or a slash may also stand inside one."""
+    if not _BETWEEN_NUMBERS.search(text) or is_no_value(text) or _SCIENTIFIC.fullmatch(text):
+        return [text] if text else []
+    with suppress(BadInputError):
+        international(text, region)
+        return [text]
+    return [one for one in map(str.strip, _BETWEEN_NUMBERS.split(text)) if one] or [text]
+
+
+def deliverable_addresses(text: str) -> tuple[str, ...]:
+    """In lower case, without the names around them. A slip is an error: it could send voicemail to a stranger."""
+    bare = re.sub(r'("[^"]*"|[^,;|<>@"\n]*)\s*<([^<>]*)>', r" \2 ", text.lower()).replace("mailto:", "")
+    addresses = tuple(re.findall(r"[^\s,;|]+", bare))
+    is_whole = (
+        re.fullmatch(MAIL_ADDRESS, one) and "." in one.partition("@")[2] and len(one) < 255 for one in addresses
+    )
+    if not addresses or not all(is_whole):
+        raise BadInputError("must hold addresses such as ana@example.com, in ASCII, with commas between")
+    return addresses
 
 
 def mail_addresses(text: str) -> tuple[str, ...]:
@@ -104,6 +128,10 @@ def _time_zone(text: str) -> str:
     return zone
 
 
+def _send_by(text: str) -> str:
+    return _one_of("sms", "email", "both")(text.replace("-", ""))
+
+
 def _parts(text: str) -> int:
     if not re.fullmatch("[1-9]|10", number := digits(text)):
         raise BadInputError("must be 1 to 10")
@@ -148,6 +176,7 @@ PROFILE_READERS: dict[str, Callable[[str], object]] = {
     "region": _region,
     "time_zone": _time_zone,
     "content": _one_of("summary", "transcript"),
+    "send_by": _send_by,
     "max_parts": _parts,
     "priorities": _priorities,
     "categories": _names,

@@ -1,4 +1,4 @@
-"""Where SMS go, and how fast."""
+"""Where SMS, e-mail and the webhook go, and how fast."""
 
 from typing import Annotated, Literal
 
@@ -31,6 +31,12 @@ class DeliverySettings(Section, frozen=True):
     gateway_success: Annotated[
         str, Meta(description="A regular expression that a 2xx answer must hold, for a gateway whose errors are 200.")
     ] = ""
+    smtp: Annotated[
+        str, Meta(description="The mail server: `smtp://user:password@host:587`, or `smtps://` for TLS from the start.")
+    ] = ""
+    email_from: Annotated[str, Meta(description="The sender of e-mail, such as `Voicemail <vm@example.com>`.")] = ""
+    webhook_url: Annotated[str, Meta(description="A URL that gets each result record, transcript included.")] = ""
+    webhook_secret: Annotated[str, Meta(description="Signs the webhook: `whsec_` and 24 to 64 bytes in base64.")] = ""
     message_error_codes: Annotated[
         str, Meta(description="A provider's own codes that fail one message for good, such as `0x40B, 21211`.")
     ] = ""

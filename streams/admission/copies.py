@@ -84,7 +84,7 @@ def store_unless_copy(
 
 def _is_copy(voicemail: Voicemail, loudness: bytes, candidate: Candidate) -> bool:
     earlier = candidate.voicemail
-    if not _may_be_one_caller(voicemail, earlier):
+    if not (_may_be_one_caller(voicemail, earlier) and _reaches_nobody_new(voicemail, earlier)):
         return False
     if (
         not loudness
@@ -97,9 +97,14 @@ def _is_copy(voicemail: Voicemail, loudness: bytes, candidate: Candidate) -> boo
 
 def _completes(voicemail: Voicemail, loudness: bytes, candidate: Candidate) -> bool:
     earlier = candidate.voicemail
-    return (
+    return _reaches_nobody_new(earlier, voicemail) and (
         earlier.lane == "live" and _may_be_one_caller(voicemail, earlier) and is_part_of(candidate.loudness, loudness)
     )
+
+
+def _reaches_nobody_new(voicemail: Voicemail, earlier: Voicemail) -> bool:
+    """Two mailboxes may share their first mobile, and no other."""
+    return voicemail.mailbox == earlier.mailbox or set(voicemail.recipients) <= set(earlier.recipients)
 
 
 def _may_be_one_caller(one: Voicemail, other: Voicemail) -> bool:

@@ -109,4 +109,4 @@ class Drafts:
 def _facts(voicemail: Voicemail) -> tuple[object, ...]:
     """What the stages have already gone by in wording a draft's SMS."""
     caller = voicemail.caller_number, voicemail.withheld, voicemail.forwarded
-    return voicemail.recipient, voicemail.mailbox, voicemail.profile, voicemail.urgent, caller
+    return voicemail.recipients, voicemail.mailbox, voicemail.profile, voicemail.urgent, caller

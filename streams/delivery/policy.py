@@ -2,10 +2,21 @@
 
 from datetime import datetime, time, timedelta
 
+from schemas.addresses import is_mail_address
 from schemas.profile import NEVER, Profile, listed
 from schemas.sms import Pdus
+from schemas.voicemail import Voicemail
 
 OPTED_OUT = "opted_out"
+NO_MAIL_SERVER = "no_mail_server"
+
+
+def recipients_of(voicemail: Voicemail, *, can_mail: bool) -> list[str]:
+    """Those that are to get it. `send_by` chooses only where there is a choice."""
+    addresses = [one for one in voicemail.recipients if is_mail_address(one) and can_mail]
+    mobiles = [one for one in voicemail.recipients if not is_mail_address(one)]
+    choices = {"sms": mobiles or addresses, "email": addresses or mobiles, "both": mobiles + addresses}
+    return choices[voicemail.profile.send_by]
 
 
 def withheld_because(pdus: Pdus) -> str | None:

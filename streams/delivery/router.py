@@ -3,6 +3,7 @@
 import logging
 from functools import partial
 
+from schemas.channel import Channel
 from schemas.settings.delivery import DeliverySettings
 from streams.delivery.health import Health
 from streams.delivery.outbox.leasing import Offer
@@ -14,14 +15,15 @@ log = logging.getLogger(__name__)
 
 _PROBES_PER_SECOND = 20  # A route that refuses everything is still tried, but is not sent the whole backlog at once.
 _SHORT_PAUSE_SECONDS = 5
+_WINDOWS = {Channel.EMAIL: 3, Channel.WEBHOOK: 8}  # Each in flight is a connection, and mail servers allow few.
 
 
 class Link:
     """A route, with its pace and its health."""
 
     def __init__(self, route: Route, settings: DeliverySettings) -> None:
-        self.route, self._window = route, settings.window
-        self.pace, self.health = Pace(settings.parts_per_second), Health()
+        self.route, self._window = route, min(settings.window, _WINDOWS.get(route.channel, settings.window))
+        self.pace, self.health = Pace(settings.parts_per_second if route.channel is Channel.SMS else 0), Health()
         self._probes = Pace(_PROBES_PER_SECOND)
 
     def problem(self, now: float) -> str | None:
@@ -34,7 +36,8 @@ class Link:
     def offer(self, now: float, in_flight: int) -> Offer:
         room = min(pace.allowance(now, self._window, in_flight) for pace in self._paces(now))
         failed_at = partial(self.health.failed_at, now)
-        return Offer(self.route.name, room, self.route.whole_messages, bool(self.health.blame(now)), failed_at)
+        route, probing = self.route, bool(self.health.blame(now))
+        return Offer(route.name, room, route.whole_messages, probing, failed_at, route.channel)
 
     def delay(self, now: float) -> float:
         return max(pace.delay(now) for pace in self._paces(now))
@@ -65,7 +68,7 @@ class Link:
 
 
 def in_order(links: list[Link], now: float) -> list[Link]:
-    """Those that are up, best first. None at all while the best is making its first connection."""
+    """Those of one channel that are up, best first. None at all while the best is making its first connection."""
     usable = [link for link in links if link.route.up_since or not link.route.problem]
     usable.sort(key=lambda link: link.is_avoided(now))
     return [link for link in usable if link.route.up_since] if usable and usable[0].route.up_since else []

@@ -1,4 +1,4 @@
-"""Moves parts from the outbox to an SMSC or gateway. Any number of senders may share a ledger.
+"""Moves parts from the outbox to their routes. Any number of senders may share a ledger.
 
 A sender leases only what it writes at once, so all that dies with it is its window. Whatever it hears is recorded in
 its next transaction, and a receipt or a reply is acknowledged only after that.
@@ -9,11 +9,13 @@ import contextlib
 import functools
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
 
 from msgspec.structs import replace
 
+from schemas.channel import Channel, channel_of
 from schemas.numbers import recipient_number
 from schemas.profile import Profile
 from schemas.settings.delivery import DeliverySettings
@@ -54,7 +56,7 @@ class Sender:
         """
         self._region = region
         self._database, self._settings, self._on_settled = database, settings, on_settled
-        routes = make_routes(settings, self.wake, self._hear_receipt)
+        routes = make_routes(settings, self.wake, self._hear_receipt, database)
         self._links = {route.name: Link(route, settings) for route in routes}
         self._in_flight: set[Submission] = set()
         self._answers: list[TimedAnswer] = []
@@ -71,15 +73,20 @@ class Sender:
 
     @property
     def problem(self) -> str | None:
-        """Why no route works. None if one does, or has yet to be tried."""
-        problems = [problem or "" for problem in self.problems.values()]
-        return " ".join(problems) if all(problems) else None
+        """Why no route for SMS works. None if one does, or has yet to be tried."""
+        return self.problem_with(Channel.SMS)
+
+    def problem_with(self, channel: Channel) -> str | None:
+        problems = [link.problem(time.monotonic()) or "" for link in self._links_of(channel)]
+        return " ".join(problems) if problems and all(problems) else None
 
     def refusal(self, recipient: str, seconds: float) -> str | None:
         """Why every route that is up has refused this recipient for so long, if they have."""
-        found = [link.health.refusals.get(recipient) for link in self._links.values() if link.route.up_since]
+        links = self._links_of(channel := channel_of(recipient))
+        found = [link.health.refusals.get(recipient) for link in links if link.route.up_since]
         errors = [refusal.error for refusal in found if refusal and time.monotonic() - refusal.first_at > seconds]
-        return f"The SMS is refused: {errors[0]}." if errors and len(errors) == len(found) else None
+        what = "SMS" if channel is Channel.SMS else "mail"
+        return f"The {what} is refused: {errors[0]}." if errors and len(errors) == len(found) else None
 
     def wake(self) -> None:
         """Look at the outbox now. Call it on the event loop, once new entries are committed."""
@@ -111,6 +118,9 @@ class Sender:
                 task.cancel()
             await asyncio.wait(tasks)
 
+    def _links_of(self, channel: Channel) -> list[Link]:
+        return [link for link in self._links.values() if link.route.channel is channel]
+
     def _drained(self) -> bool:
         if self._stop_by is None:
             return False
@@ -119,7 +129,8 @@ class Sender:
     async def _take_turn(self) -> None:
         self._woken.clear()
         now = time.monotonic()
-        links = in_order(list(self._links.values()), now) if self._stop_by is None else []
+        channels = list(Channel) if self._stop_by is None else []
+        links = [link for channel in channels for link in in_order(self._links_of(channel), now)]
         turn, replies = self._prepare(links, now), self._replies[:_REPLIES_A_TURN]
         result = await self._database.run(exchange, turn, self._settings)
         self._act_on(turn, result, now)
@@ -127,9 +138,9 @@ class Sender:
             await self._database.run(take_replies, [reply for reply, _ in replies], self._settings)
             _acknowledge(self._replies, len(replies))
         elif not result.more and not self._drained():
-            paced = links[0].delay(now) if links else 0
+            paced = min(filter(None, (link.delay(now) for link in links)), default=_POLL_SECONDS)
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(now + min(paced or _POLL_SECONDS, _POLL_SECONDS) - time.monotonic()):
+                async with asyncio.timeout(now + min(paced, _POLL_SECONDS) - time.monotonic()):
                     await self._woken.wait()
 
     def _act_on(self, turn: Turn, result: Result, now: float) -> None:
@@ -149,14 +160,14 @@ class Sender:
                 self._on_settled(voicemail_id, state)
 
     def _prepare(self, links: list[Link], now: float) -> Turn:
-        in_flight = sum(len(submission.parts) for submission in self._in_flight)
+        in_flight = Counter(submission.message.channel for submission in self._in_flight for _ in submission.parts)
         listen = min(_LISTEN_SECONDS, self._settings.unknown_grace_seconds)
-        up_since = links[0].route.up_since if links else None
+        up_since = next((link.route.up_since for link in links if link.route.channel is Channel.SMS), None)
         return Turn(
             answers=list(self._answers),
             receipts=[receipt for receipt, _ in self._receipts],
             renew=list(self._in_flight) if now - self._renewed_at > _RENEW_SECONDS else [],
-            offers=[link.offer(now, in_flight) for link in links],
+            offers=[link.offer(now, in_flight[link.route.channel]) for link in links],
             polled=frozenset(name for name, link in self._links.items() if link.route.polls),
             listening=bool(up_since and now - up_since >= listen),
         )
@@ -166,7 +177,9 @@ class Sender:
         self._answers.append(TimedAnswer(submission, answer, time.time()))
         self._links[submission.route].hear(submission.message.recipient, answer, time.monotonic())
         if answer.verdict is Verdict.REJECTED:
-            log.warning("The SMS for voicemail %s was refused: %s", submission.message.voicemail, answer.error)
+            message = submission.message
+            what = "SMS" if message.channel is Channel.SMS else message.channel
+            log.warning("The %s for voicemail %s was refused: %s", what, message.voicemail, answer.error)
         self.wake()
 
     def _hear_receipt(self, heard: Receipt | Reply, answer: Callable[[Status], None]) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from agents.sms.agent import SmsAgent
+from schemas.addresses import is_mail_address
 from schemas.dead_letter import DeadLetter
 from schemas.notification import Labels, Notification
 from schemas.numbers import recipient_number
@@ -19,11 +20,12 @@ from schemas.summary import Gist
 from schemas.voicemail import LIVE_RUN, Voicemail
 from streams.delivery import policy
 from streams.delivery.outbox.queue import OutgoingSms, enqueue
+from streams.delivery.outbox.webhooks import enqueue_webhooks
 from streams.ledger.database import Connection, Database, count, note
 from streams.ledger.entries import Admission, open_entries, standing_of, standings
 from streams.ledger.handovers import SUPERSEDED
 from streams.ledger.outbox_tables import lock_outbox
-from streams.ledger.results import EntryRow, clear_deadline, lock_entries, mark_withheld, save_results
+from streams.ledger.results import EntryRow, clear_deadline, lock_entries, mark_withheld, release_audio, save_results
 from streams.runtime import metrics
 from streams.runtime.codec import decode
 from streams.runtime.topics import PDUS
@@ -103,11 +105,14 @@ class Delivery:
 
 
 def _with_one_spelling(record: Pdus | DeadLetter) -> Pdus | DeadLetter:
-    """An outside producer may write the recipient as it is dialled. The cap and opting out know it by one number."""
-    if not (voicemail := record.voicemail) or voicemail.recipient.startswith("+"):
+    """An outside producer may write a recipient as it is dialled. The cap and opting out know it by one number."""
+    if not (voicemail := record.voicemail):
         return record
-    recipient = recipient_number(voicemail.recipient, voicemail.profile.region)
-    return replace(record, voicemail=replace(voicemail, recipient=recipient))
+    first, *others = (
+        one.lower() if one.startswith("+") or is_mail_address(one) else recipient_number(one, voicemail.profile.region)
+        for one in voicemail.recipients
+    )
+    return replace(record, voicemail=replace(voicemail, recipient=first, other_recipients=tuple(others)))
 
 
 class _Batch:
@@ -161,14 +166,26 @@ class _Batch:
         results = self._notices | self.texts
         entries = []
         for id_, pdus in results.items():
-            if reason := policy.withheld_because(pdus):
+            if reason := policy.withheld_because(pdus) or self._unreachable(pdus.voicemail):
                 self._withhold(id_, reason)
             else:
                 entries.append(OutgoingSms(pdus, policy.not_before(pdus, self._now)))
         save_results(self._connection, self._rows, results.values(), self._now)
         note(self._connection, self._events)
         enqueue(self._connection, entries, self._settings.delivery)
+        release_audio(self._connection, self.texts)
+        if self._settings.delivery.webhook_url:
+            allowed = [pdus for pdus in results.values() if not pdus.voicemail.profile.opt_out]
+            enqueue_webhooks(self._connection, allowed, self._settings.delivery)
         count(self._connection, self._counts)
+
+    def _unreachable(self, voicemail: Voicemail) -> str | None:
+        """Why no recipient can be reached, if none can. A mail that cannot be sent is recorded either way."""
+        reachable = policy.recipients_of(voicemail, can_mail=bool(self._settings.delivery.smtp))
+        if reachable != policy.recipients_of(voicemail, can_mail=True):
+            log.warning("A mailbox asks for e-mail, and delivery.smtp is not set", extra={"voicemail": voicemail.id})
+            self._events.append((voicemail.id, "email_withheld", policy.NO_MAIL_SERVER))
+        return None if reachable else policy.NO_MAIL_SERVER
 
     def _withhold(self, id_: str, reason: str) -> None:
         if self._rows[id_].state == State.ACCEPTED:  # Otherwise the state is that of a notice, which the outbox keeps.

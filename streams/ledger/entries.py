@@ -14,7 +14,7 @@ from schemas.voicemail import Voicemail
 from streams.ledger.database import count, upsert
 from streams.ledger.erasure import erased_among
 from streams.ledger.search_index import index_voicemails
-from streams.ledger.tables import events, voicemails
+from streams.ledger.tables import events, other_recipients, voicemails
 
 PIECE_BYTES = 400_000
 """The most audio in one record, on the audio topic and in the ledger."""
@@ -82,6 +82,8 @@ def open_entries(
         admissions |= dict.fromkeys(connection.execute(insert, rows).scalars(), Admission.ACCEPTED)
         new = {one.id: (one, None) for one in arrivals if admissions.get(one.id) is Admission.ACCEPTED}
         index_voicemails(connection, new.values())
+        if others := [{"voicemail": one.id, "recipient": to} for one, _ in new.values() for to in one.recipients[1:]]:
+            connection.execute(sa.insert(other_recipients), others)
     return {voicemail.id: Admission.DUPLICATE for voicemail in arrivals if voicemail.draft} | admissions
 
 

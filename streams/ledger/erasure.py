@@ -12,17 +12,22 @@ from streams.ledger.database import LedgerUnavailableError, count, upsert
 from streams.ledger.meta import keyed_hash, read_meta
 from streams.ledger.migrations import open_ledger
 from streams.ledger.outbox_tables import lock_outbox, replies
-from streams.ledger.tables import erased, voicemails
+from streams.ledger.tables import erased, other_recipients, voicemails
 
 
 def erase(connection: sa.Connection, *recipients: str, mailbox: str = "") -> int:
-    """Delete the voicemails for these numbers or this mailbox, with audio, text, SMS and replies. Return how many."""
+    """Delete the voicemails for these recipients or this mailbox, with audio, text, messages and replies.
+
+    One that has further recipients goes whole, as its every record names them all. Returns how many went.
+    """
     lock_outbox(connection)
     secret, now = read_meta(connection, "secret"), time.time()
     spellings = [spelling for recipient in recipients for spelling in (recipient, recipient.lstrip("+"))]
     theirs = voicemails.c.recipient.in_(spellings) | voicemails.c.mailbox.in_([mailbox] if mailbox else [])
     their_numbers = sa.select(voicemails.c.recipient).where(theirs)
     connection.execute(sa.delete(replies).where(replies.c.sender.in_(spellings) | replies.c.sender.in_(their_numbers)))
+    shared = sa.select(other_recipients.c.voicemail).where(other_recipients.c.recipient.in_(spellings))
+    theirs |= voicemails.c.id.in_(shared)
     ids = connection.execute(sa.delete(voicemails).where(theirs).returning(voicemails.c.id)).scalars().all()
     hashes = {keyed_hash(secret, name) for name in (*_owners(mailbox, *recipients), *ids)}
     insert = upsert(connection, erased).on_conflict_do_update(index_elements=["hash"], set_={"at": now})
@@ -37,7 +42,9 @@ def erased_among(connection: sa.Connection, candidates: Collection[Voicemail]) -
         return set()
     secret = read_meta(connection, "secret")
     hashes = {
-        name: keyed_hash(secret, name) for one in candidates for name in (one.id, *_owners(one.mailbox, one.recipient))
+        name: keyed_hash(secret, name)
+        for one in candidates
+        for name in (one.id, *_owners(one.mailbox, *one.recipients))
     }
     found = connection.execute(sa.select(erased.c.hash, erased.c.at).where(erased.c.hash.in_(hashes.values())))
     erased_at = {row.hash: row.at for row in found}
@@ -45,7 +52,7 @@ def erased_among(connection: sa.Connection, candidates: Collection[Voicemail]) -
         one.id
         for one in candidates
         if hashes[one.id] in erased_at
-        or any(one.called_at <= erased_at.get(hashes[name], -1) for name in _owners(one.mailbox, one.recipient))
+        or any(one.called_at <= erased_at.get(hashes[name], -1) for name in _owners(one.mailbox, *one.recipients))
     }
 
 

@@ -61,8 +61,29 @@ def _add_monitoring(connection: sa.Connection) -> None:
     reindex(connection)
 
 
+def _add_channels(connection: sa.Connection) -> None:
+    """A voicemail has a message for each recipient, and not every message is an SMS."""
+    tables.metadata.create_all(connection, [tables.other_recipients])
+    for statement in (
+        "ALTER TABLE messages ADD COLUMN channel TEXT NOT NULL DEFAULT 'sms'",
+        "ALTER TABLE messages ADD COLUMN body TEXT",
+        "ALTER TABLE parts ADD COLUMN channel TEXT NOT NULL DEFAULT 'sms'",
+        "DROP INDEX messages_once",
+        "CREATE UNIQUE INDEX messages_once ON messages (voicemail, kind, recipient)",
+        "DROP INDEX parts_queue",
+        "CREATE INDEX parts_queue ON parts (state, channel, priority, message)",
+    ):
+        connection.exec_driver_sql(statement)
+
+
 # STEPS[n] takes a ledger from version n + 1 to n + 2. Every change to a released table adds one.
-STEPS: list[Callable[[sa.Connection], None]] = [_add_callers, _add_handovers, _add_replies, _add_monitoring]
+STEPS: list[Callable[[sa.Connection], None]] = [
+    _add_callers,
+    _add_handovers,
+    _add_replies,
+    _add_monitoring,
+    _add_channels,
+]
 _MIGRATION_LOCK = 0x6769_7374
 
 

@@ -5,6 +5,7 @@ from enum import StrEnum
 import sqlalchemy as sa
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
+from schemas.channel import Channel
 from streams.ledger.tables import Serial, metadata
 
 NOTICE, TEXT = "notice", "text"
@@ -72,7 +73,9 @@ messages = Table(
     Column("taken_at", Double, index=True),  # When the SMSC or gateway took its last part.
     Column("caller", Text, nullable=False, server_default=""),  # Whose allowance under the hourly cap it uses.
     Column("reply", Serial, ForeignKey("replies.id", ondelete="CASCADE"), index=True),  # The one that it answers.
-    Index("messages_once", "voicemail", "kind", unique=True),
+    Column("channel", Text, nullable=False, server_default=Channel.SMS.value),
+    Column("body", Text),  # A mail's text or a webhook's JSON, until the message has an outcome.
+    Index("messages_once", "voicemail", "kind", "recipient", unique=True),
     Index("messages_by_hour", "recipient", "not_before"),
     sqlite_autoincrement=True,
 )
@@ -103,7 +106,8 @@ parts = Table(
     Column("smsc_id", Text),
     Column("receipt_key", Text, index=True),  # `id_key(smsc_id)`, while a receipt could still change its state.
     Column("error", Text),
-    Index("parts_queue", "state", "priority", "message"),
+    Column("channel", Text, nullable=False, server_default=Channel.SMS.value),  # Its message's, for the index.
+    Index("parts_queue", "state", "channel", "priority", "message"),
     sqlite_autoincrement=True,
 )
 

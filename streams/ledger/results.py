@@ -5,8 +5,10 @@ from collections.abc import Collection, Mapping
 import msgspec
 import sqlalchemy as sa
 
+from schemas.channel import Channel
 from schemas.sms import Pdus
 from schemas.state import State
+from streams.ledger.outbox_tables import messages
 from streams.ledger.search_index import index_voicemails
 from streams.ledger.tables import audio, voicemails
 
@@ -22,6 +24,13 @@ _LOCKED = (
 
 
 _UPDATE = sa.update(voicemails).where(voicemails.c.id == sa.bindparam("key"))
+_RELEASE = sa.delete(audio).where(
+    audio.c.voicemail.in_(sa.bindparam("ids", expanding=True)),
+    sa.exists().where(voicemails.c.id == audio.c.voicemail, voicemails.c.transcribed_at.is_not(None)),
+    ~sa.exists().where(
+        messages.c.voicemail == audio.c.voicemail, messages.c.channel == Channel.EMAIL, messages.c.state == State.QUEUED
+    ),
+)
 
 
 def lock_entries(connection: sa.Connection, ids: list[str]) -> dict[str, EntryRow]:
@@ -32,12 +41,16 @@ def lock_entries(connection: sa.Connection, ids: list[str]) -> dict[str, EntryRo
 def save_results(
     connection: sa.Connection, rows: Mapping[str, EntryRow], results: Collection[Pdus], now: float
 ) -> None:
-    """`rows` are their locked entries. A real text takes the place of the stored audio; a notice does not."""
+    """`rows` are their locked entries."""
     if results:
         connection.execute(_UPDATE, [_changes(rows[pdus.voicemail.id], pdus, now) for pdus in results])
         index_voicemails(connection, [(pdus.voicemail, pdus) for pdus in results])
-        transcribed = [pdus.voicemail.id for pdus in results if pdus.speech.status != "failed"]
-        connection.execute(sa.delete(audio).where(audio.c.voicemail.in_(transcribed)))
+
+
+def release_audio(connection: sa.Connection, ids: Collection[str]) -> None:
+    """Delete the audio of those that have their real text, unless a mail that is still queued is to carry it."""
+    if ids:
+        connection.execute(_RELEASE, {"ids": list(ids)})
 
 
 def mark_withheld(connection: sa.Connection, id_: str, reason: str) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import msgspec
 import sqlalchemy as sa
 
+from schemas.addresses import is_mail_address
 from schemas.sms import Pdus
 from schemas.voicemail import Voicemail
 from streams.ledger.database import upsert
@@ -58,7 +59,8 @@ def fold(text: str) -> str:
 
 
 def _envelope_words(voicemail: Voicemail) -> list[str]:
-    numbers = map(digits_of, [voicemail.recipient, voicemail.caller_number or ""])
+    numbers = [one if is_mail_address(one) else digits_of(one) for one in voicemail.recipients]
+    numbers.append(digits_of(voicemail.caller_number or ""))
     names = [voicemail.id, voicemail.label, voicemail.mailbox, voicemail.caller_name or ""]
     return [*names, "urgent" if voicemail.urgent else "", *numbers]
 

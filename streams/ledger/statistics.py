@@ -6,6 +6,7 @@ from collections import Counter
 import msgspec
 import sqlalchemy as sa
 
+from schemas.channel import Channel
 from schemas.state import State
 from schemas.voicemail import Lane, Voicemail
 from streams.ledger.outbox_tables import TEXT, messages
@@ -50,7 +51,7 @@ def read_waiting(connection: sa.Connection) -> tuple[int, dict[Lane, float]]:
 
 
 def count_taken(connection: sa.Connection, since: float) -> int:
-    """The messages that an SMSC or gateway has taken since then."""
+    """The messages that routes have taken since then."""
     return connection.execute(sa.select(sa.func.count()).where(messages.c.taken_at > since)).scalar_one()
 
 
@@ -63,7 +64,7 @@ def read_latencies(connection: sa.Connection, start: float, end: float) -> list[
     query = (
         sa.select(entry.envelope, entry.duration, entry.transcribed_at, message.not_before, message.taken_at)
         .join_from(messages, voicemails)
-        .where(message.taken_at > start, message.taken_at <= end, message.kind == TEXT)
+        .where(message.taken_at > start, message.taken_at <= end, message.kind == TEXT, message.channel == Channel.SMS)
     )
     latencies = []
     for envelope, duration, transcribed_at, not_before, taken_at in connection.execute(query):

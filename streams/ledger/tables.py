@@ -55,6 +55,14 @@ voicemails = Table(
     Index("voicemails_by_state", "state", "accepted_at"),
 )
 
+# The envelopes' `other_recipients`, by which an erasure finds their voicemails.
+other_recipients = Table(
+    "other_recipients",
+    metadata,
+    voicemail_column(primary_key=True),
+    Column("recipient", Text, primary_key=True, index=True),
+)
+
 audio = Table(
     "audio",
     metadata,

@@ -17,6 +17,7 @@ from email.utils import getaddresses, parsedate_to_datetime
 from gistline.sources.arrival import Arrival
 from gistline.sources.mail.asterisk import with_text_of
 from gistline.sources.mail.other_systems import NUMBER_IN_ADDRESS, body_of, is_notification, with_caller
+from schemas.addresses import OWN_MAIL_HEADER
 from schemas.errors import BadInputError
 
 MAX_MAIL_BYTES = 140_000_000
@@ -73,6 +74,8 @@ def read_mail(raw: bytes) -> Mail:
         is_voicemail = bool(recordings) or from_asterisk or is_notification(message)
     except (ValueError, LookupError, RecursionError):
         raise BadInputError("the mail is damaged") from None
+    if any(OWN_MAIL_HEADER in one for one in message.walk()):  # In a bounce, it is an inner part that has it.
+        raise BadInputError("Gistline itself sent the mail: `email_to` or delivery.email_from leads back here")
     if not is_voicemail:
         raise BadInputError("the mail holds no recording")
     return mail

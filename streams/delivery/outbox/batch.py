@@ -8,22 +8,22 @@ import msgspec
 import sqlalchemy as sa
 from msgspec.structs import astuple
 
+from schemas.channel import Channel
 from schemas.state import State
 from streams.delivery.outbox.message import Message, Part
+from streams.delivery.outbox.standing import OVER_CAP, update_standing
 from streams.delivery.policy import OPTED_OUT
 from streams.ledger.database import count, note
 from streams.ledger.outbox_tables import PartState, messages, parts
 from streams.ledger.replies import set_opt_out, store_reply
-from streams.ledger.tables import voicemails
+from streams.ledger.results import release_audio
 
 T = TypeVar("T")
-OVER_CAP = "hourly_cap"
 
 _MESSAGE_FIELDS = [name for name in Message.__struct_fields__ if name in messages.c]
 _PART_FIELDS = Part.__struct_fields__
-_MESSAGE_CHANGES = ("state", "overtaken", "late_text", "encoding", "taken_at")
+_MESSAGE_CHANGES = ("state", "overtaken", "late_text", "encoding", "taken_at", "body")
 _PART_CHANGES = [name for name in _PART_FIELDS if name not in ("id", "position", "priority", "text", "user_reference")]
-_REASONS = {State.FAILED: "undeliverable", State.EXPIRED: "validity_ended"}
 
 _MESSAGE_COLUMNS = [
     sa.func.coalesce(messages.c.voicemail, "") if name == "voicemail" else messages.c[name] for name in _MESSAGE_FIELDS
@@ -34,10 +34,9 @@ _LOAD = (
     .where(messages.c.id.in_(sa.bindparam("ids", expanding=True)))
     .order_by(messages.c.id, parts.c.position)
 )
-_ADD_MESSAGES = sa.insert(messages).returning(messages.c.voicemail, messages.c.id)
+_ADD_MESSAGES = sa.insert(messages).returning(messages.c.voicemail, messages.c.recipient, messages.c.id)
 _UPDATE_MESSAGE = sa.update(messages).where(messages.c.id == sa.bindparam("row"))
 _UPDATE_PART = sa.update(parts).where(parts.c.id == sa.bindparam("row"))
-_UPDATE_VOICEMAIL = sa.update(voicemails).where(voicemails.c.id == sa.bindparam("row"))
 
 
 def slices(values: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
@@ -58,7 +57,10 @@ class Batch:
         self._messages: dict[int, Message] = {}
         self._stored_messages: dict[int, dict[str, Any]] = {}
         self._stored_parts: dict[int, tuple[Any, ...]] = {}
-        self._standing: dict[str, tuple[State, str | None]] = {}
+        self._moved: set[str] = set()
+        """The voicemails whose state may have changed."""
+        self._mailed: set[str] = set()
+        """The voicemails with a mail that no longer needs their audio."""
         self._history: list[tuple[str, str, str]] = []
 
     def load(self, ids: Iterable[int]) -> list[Message]:
@@ -76,21 +78,19 @@ class Batch:
         return [self._messages[id_] for id_ in wanted if id_ in self._messages]
 
     def add(self, new: list[Message]) -> None:
-        """Store new messages, at most one for each voicemail."""
+        """Store new messages, at most one for each voicemail and recipient."""
         if not new:
             return
         values = [_pick(message, _MESSAGE_FIELDS[1:]) | {"voicemail": message.voicemail or None} for message in new]
-        ids = {row.voicemail or "": row.id for row in self.connection.execute(_ADD_MESSAGES, values)}
+        ids = {(row.voicemail or "", row.recipient): row.id for row in self.connection.execute(_ADD_MESSAGES, values)}
         rows = []
         for message in new:
-            message.id = ids[message.voicemail]
-            rows += [_pick(part, _PART_FIELDS[1:]) | {"message": message.id} for part in message.parts]
+            message.id = ids[message.voicemail, message.recipient]
+            rows += [_part_row(message, part) for part in message.parts]
             if message.is_aside:
                 continue
             reason = OVER_CAP if message.state is State.WITHHELD else None
-            if not message.overtaken:
-                self._standing[message.voicemail] = message.state, reason
-            self._history.append((message.voicemail, message.state, reason or message.kind))
+            self._note_state(message, reason or message.kind)
             self.counts[f"withheld_{OVER_CAP}"] += bool(reason)
         if rows:
             self.connection.execute(sa.insert(parts), rows)
@@ -99,7 +99,7 @@ class Batch:
         """Store the parts of a message that has been cut afresh."""
         self.connection.execute(sa.delete(parts).where(parts.c.message == message.id))
         for part in message.parts:
-            row = _pick(part, _PART_FIELDS[1:]) | {"message": message.id}
+            row = _part_row(message, part)
             part.id = self.connection.execute(sa.insert(parts).returning(parts.c.id), row).scalar_one()
             self._stored_parts[part.id] = astuple(part)
 
@@ -114,12 +114,14 @@ class Batch:
         self._update(_UPDATE_PART, rows)
 
     def finish(self) -> list[tuple[str, State]]:
-        """Save everything, with the voicemails' states and histories. Returns those whose state changed."""
+        """Save everything, with the voicemails' states and histories. Returns those that have reached an outcome."""
         self.save_parts()
         rows = []
         for message in self._messages.values():
             if not message.is_aside:
-                self._history += [(message.voicemail, event, detail) for event, detail in message.events]
+                self._history += [
+                    (message.voicemail, message.event_name(event), detail) for event, detail in message.events
+                ]
             if message.unsubscribed and set_opt_out(self.connection, message.recipient, opted_out=True):
                 store_reply(self.connection, message.recipient, "", "stop", "told_by_provider")
             if (outcome := message.outcome()) is not message.state:
@@ -127,33 +129,40 @@ class Batch:
             if (values := _pick(message, _MESSAGE_CHANGES)) != self._stored_messages[message.id]:
                 rows.append(values | {"row": message.id})
         self._update(_UPDATE_MESSAGE, rows)
-        standing = sorted(self._standing.items())
-        self._update(_UPDATE_VOICEMAIL, [{"row": id_, "state": state, "reason": why} for id_, (state, why) in standing])
+        states = [one for ids in slices(sorted(self._moved)) for one in update_standing(self.connection, ids)]
+        for ids in slices(self._mailed):
+            release_audio(self.connection, ids)
         note(self.connection, self._history)
         count(self.connection, self.counts)
-        return [(id_, state) for id_, (state, _) in standing]
+        return [(id_, state) for id_, state in states if state is not State.QUEUED]
 
     def _settle(self, message: Message, outcome: State) -> None:
-        message.state = outcome
+        message.state, message.body = outcome, None
+        if message.channel is Channel.EMAIL:
+            self._mailed.add(message.voicemail)
         if message.is_aside:
             self._history += [(message.voicemail, message.kind, outcome)] if message.voicemail else []
-            return
-        if outcome is State.WITHHELD and message.overtaken:
-            self._history.append((message.voicemail, "overtaken", message.kind))
-            return
-        if outcome is State.WITHHELD:
-            self._history.append((message.voicemail, outcome, OPTED_OUT))
-            self._standing[message.voicemail] = outcome, OPTED_OUT
+        elif outcome is State.WITHHELD and message.overtaken:
+            self._history.append((message.voicemail, message.event_name("overtaken"), message.kind))
+        elif outcome is State.WITHHELD:
+            self._note_state(message, OPTED_OUT)
             self.counts[f"withheld_{OPTED_OUT}"] += 1
-            return
-        errors = (part.error for part in message.parts if part.state in (PartState.FAILED, PartState.EXPIRED))
-        self._history.append((message.voicemail, outcome, next(filter(None, errors), message.kind)))
-        if not message.overtaken:
-            self._standing[message.voicemail] = outcome, _REASONS.get(outcome)
+        else:
+            errors = (part.error for part in message.parts if part.state in (PartState.FAILED, PartState.EXPIRED))
+            self._note_state(message, next(filter(None, errors), message.kind))
+
+    def _note_state(self, message: Message, detail: str) -> None:
+        self._history.append((message.voicemail, message.event_name(message.state), detail))
+        if not message.overtaken and message.channel is not Channel.WEBHOOK:
+            self._moved.add(message.voicemail)
 
     def _update(self, statement: sa.Update, rows: list[dict[str, Any]]) -> None:
         if rows:
             self.connection.execute(statement, rows)
+
+
+def _part_row(message: Message, part: Part) -> dict[str, Any]:
+    return _pick(part, _PART_FIELDS[1:]) | {"message": message.id, "channel": message.channel}
 
 
 def _pick(source: Message | Part, names: Sequence[str]) -> dict[str, Any]:

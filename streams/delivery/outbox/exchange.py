@@ -5,10 +5,11 @@ import time
 import sqlalchemy as sa
 from msgspec import Struct
 
+from schemas.channel import Channel
 from schemas.settings.delivery import DeliverySettings
 from schemas.state import State
 from streams.delivery.outbox.batch import Batch
-from streams.delivery.outbox.leasing import READY, Offer, Submission, hold_back, lease
+from streams.delivery.outbox.leasing import Offer, Submission, hold_back, lease, with_room
 from streams.delivery.outbox.matching import apply_receipts
 from streams.delivery.outbox.message import LEASE_SECONDS, UNCONFIRMED, Answer, Message, Part, Verdict
 from streams.delivery.smpp.receipts import Receipt
@@ -31,13 +32,17 @@ _DUE = (
     .where(parts.c.due_at <= sa.bindparam("now"))
     .where(
         (parts.c.state != PartState.UNKNOWN)
+        | (parts.c.channel != Channel.SMS)
         | sa.bindparam("listening", type_=sa.Boolean)
         | (_expiry <= sa.bindparam("now"))
     )
     .order_by(parts.c.due_at)
     .limit(_MOST_TIMERS)
 )
-_ANY_WORK = sa.select(_DUE.limit(1).scalar_subquery(), READY.scalar_subquery())
+_READY = sa.select(parts.c.message).where(
+    parts.c.state == PartState.READY, parts.c.channel.in_(sa.bindparam("channels", expanding=True))
+)
+_ANY_WORK = sa.select(_DUE.limit(1).scalar_subquery(), _READY.limit(1).scalar_subquery())
 
 
 class TimedAnswer(Struct, frozen=True):
@@ -54,7 +59,7 @@ class Turn(Struct, frozen=True, kw_only=True):
     renew: list[Submission] = []
     """Still in flight."""
     offers: list[Offer] = []
-    """The routes that are up, best first."""
+    """The routes that are up, best first within each channel."""
     polled: frozenset[str] = frozenset()
     """The routes that can be asked for a message's outcome."""
     listening: bool = False
@@ -72,9 +77,9 @@ class Result(Struct, frozen=True):
 
 def exchange(connection: sa.Connection, turn: Turn, settings: DeliverySettings) -> Result:
     """Safe to repeat. Parts leased by a turn whose result was lost come back as those of a dead sender do."""
-    room = turn.offers[0].room if turn.offers else 0
+    offers = with_room(turn.offers)
     if not (turn.answers or turn.receipts or turn.renew):
-        asked = {"now": time.time(), "listening": turn.listening, "room": min(room, 1)}
+        asked = {"now": time.time(), "listening": turn.listening, "channels": list(offers)}
         if not any(connection.execute(_ANY_WORK, asked).one()):
             return Result()
     lock_outbox(connection)
@@ -86,7 +91,7 @@ def exchange(connection: sa.Connection, turn: Turn, settings: DeliverySettings) 
             if part.state is PartState.SUBMITTING and part.attempts == attempt:
                 part.due_at = batch.now + LEASE_SECONDS
     more, polls = _run_timers(batch, turn, settings)
-    leased = lease(batch, turn.offers, settings) if room else []
+    leased = [submission for its_offers in offers.values() for submission in lease(batch, its_offers, settings)]
     return Result(leased, batch.finish(), more, polls)
 
 
@@ -108,7 +113,7 @@ def _record_answers(batch: Batch, answers: list[TimedAnswer], settings: Delivery
             if part.state is PartState.DEFERRED and part.due_at:
                 refused_until[message.recipient] = max(part.due_at, refused_until.get(message.recipient, 0))
             if counter := _COUNTERS.get(heard.answer.verdict):
-                batch.counts[counter] += 1
+                batch.counts[message.event_name(counter)] += 1
     hold_back(batch, refused_until)
     return keys
 
@@ -118,12 +123,12 @@ def _run_timers(batch: Batch, turn: Turn, settings: DeliverySettings) -> tuple[b
     now, polls = batch.now, []
     due = batch.connection.execute(_DUE, {"now": now, "listening": turn.listening}).scalars().all()
     for message in batch.load(due):
-        polled = []
+        polled, listening = [], turn.listening or message.channel is not Channel.SMS  # The others get no receipts.
         for part in (part for part in message.parts if part.due_at is not None and part.due_at <= now):
             if part.state in UNCONFIRMED and part.route in turn.polled:
                 message.plan_poll(part, settings, now)
                 polled.append(part)
-            elif part.state is not PartState.UNKNOWN or turn.listening or message.expires_at <= now:
+            elif part.state is not PartState.UNKNOWN or listening or message.expires_at <= now:
                 message.time_out(part, settings, now)
         if polled:
             polls.append(Submission(message, polled, polled[0].route or ""))

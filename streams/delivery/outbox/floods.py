@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 import sqlalchemy as sa
 from msgspec.structs import replace
 
+from schemas.channel import Channel, channel_of
 from schemas.notification import Labels
 from schemas.settings.delivery import DeliverySettings
 from schemas.sms import Pdus
@@ -43,17 +44,17 @@ class HourlyCap:
     def __init__(self, connection: sa.Connection, leaving: list[tuple[Pdus, float]], cap: int) -> None:
         self._cap = cap
         self._totals: dict[tuple[str, float], Counter[str]] = defaultdict(Counter)
-        recipients = defaultdict(set)
+        recipients: dict[float, set[str]] = defaultdict(set)
         for pdus, leaves in leaving if cap else ():
-            recipients[leaves].add(pdus.voicemail.recipient)
+            recipients[leaves].update(pdus.voicemail.recipients)
         for leaves, numbers in recipients.items():
             for some in slices(numbers):
                 hour = {"recipients": some, "start": leaves - HOUR, "end": leaves}
                 for recipient, caller, total in connection.execute(_IN_THE_HOUR, hour):
                     self._totals[recipient, leaves][caller] = total
 
-    def admits(self, pdus: Pdus, leaves: float) -> bool:
-        by_caller, caller = self._totals[pdus.voicemail.recipient, leaves], caller_of(pdus)
+    def admits(self, pdus: Pdus, recipient: str, leaves: float) -> bool:
+        by_caller, caller = self._totals[recipient, leaves], caller_of(pdus)
         swamped = by_caller.total() >= _CAPS_FOR_ALL_CALLERS * self._cap and not _is_urgent(pdus)
         if self._cap and (swamped or by_caller[caller] >= self._cap):
             return False
@@ -61,16 +62,20 @@ class HourlyCap:
         return True
 
 
-def tell_subscribers(batch: Batch, withheld: list[Pdus], settings: DeliverySettings) -> None:
-    """Call it once these are stored. A notice waits a little and counts all that follow; at most one leaves an hour."""
-    for recipient, pdus in {pdus.voicemail.recipient: pdus for pdus in reversed(withheld)}.items():
+def tell_subscribers(batch: Batch, withheld: dict[str, Pdus], settings: DeliverySettings) -> None:
+    """`withheld` has each recipient's first, which must be stored by now.
+
+    A notice waits a little and counts all that follow; at most one leaves an hour.
+    """
+    for recipient, pdus in withheld.items():
         last = batch.connection.scalar(_LAST_NOTICE, {"recipient": recipient, "start": batch.now - HOUR})
         earlier = next(iter(batch.load([last] if last else [])), None)
         waiting = earlier is not None and all(part.state is PartState.HELD for part in earlier.parts)
-        notice = earlier if earlier and waiting else _new_notice(pdus, earlier, batch.now, settings)
+        notice = earlier if earlier and waiting else _new_notice(pdus, recipient, earlier, batch.now, settings)
         total = batch.connection.scalar(_WITHHELD_SINCE, {"recipient": recipient, "voicemail": notice.voicemail})
         some = "1 voicemail was" if total == 1 else f"{total} voicemails were"
-        text = f"{some} not texted to you, as a caller left too many in one hour. Check your mailbox."
+        verb = "texted" if notice.channel is Channel.SMS else "mailed"
+        text = f"{some} not {verb} to you, as a caller left too many in one hour. Check your mailbox."
         notice.cut(text, PRIORITIES["low"], settings.alphabet, batch.now)
         if waiting:
             batch.replace_parts(notice)
@@ -78,13 +83,14 @@ def tell_subscribers(batch: Batch, withheld: list[Pdus], settings: DeliverySetti
             batch.add([notice])
 
 
-def _new_notice(pdus: Pdus, earlier: Message | None, now: float, settings: DeliverySettings) -> Message:
+def _new_notice(pdus: Pdus, recipient: str, earlier: Message | None, now: float, settings: DeliverySettings) -> Message:
     soonest = max(now + _GATHER_SECONDS, (earlier.not_before or 0) + HOUR if earlier else 0)
     leaves = policy.not_before(replace(pdus, labels=Labels()), soonest)  # Not urgent, so it keeps quiet hours.
     return Message(
         voicemail=pdus.voicemail.id,
         kind=FLOOD_NOTICE,
-        recipient=pdus.voicemail.recipient,
+        channel=channel_of(recipient),
+        recipient=recipient,
         not_before=leaves,
         expires_at=leaves + settings.validity_hours * HOUR,
     )

@@ -6,14 +6,12 @@ as other words get no answer, and a keyword that changes nothing is answered at 
 
 import re
 import time
-from itertools import groupby
 
 import msgspec
 import sqlalchemy as sa
 
 from agents.shared import gsm
 from agents.sms.alphabet import fold, needs_ucs2
-from agents.sms.choice import DOUBT
 from schemas.settings.delivery import DeliverySettings
 from schemas.sms import Pdus
 from schemas.speech import Speech
@@ -22,6 +20,7 @@ from streams.delivery.outbox.batch import Batch
 from streams.delivery.outbox.message import HOUR, PRIORITIES, Message
 from streams.delivery.outbox.queue import next_reference
 from streams.delivery.smpp.replies import Reply
+from streams.delivery.wording import marked_transcript
 from streams.ledger.database import count
 from streams.ledger.outbox_tables import ANSWER, ASIDES, TRANSCRIPT, lock_outbox, messages
 from streams.ledger.replies import opted_out_among, replies_since, set_opt_out, store_reply
@@ -84,9 +83,8 @@ def take_replies(connection: sa.Connection, replies: list[Reply], settings: Deli
 
 
 def transcript_text(speech: Speech, most_parts: int) -> str:
-    """Every word, with a mark after each run of doubtful ones. What does not fit is cut at a word, and says so."""
-    runs = groupby(speech.words, key=lambda word: word.doubtful)
-    text = " ".join(" ".join(word.text for word in run) + DOUBT * doubtful for doubtful, run in runs)
+    """What does not fit is cut at a word, and says so."""
+    text = marked_transcript(speech)
     text = gsm.simplify(text if needs_ucs2(text) else fold(text))
     if gsm.parts_needed(text) <= most_parts:
         return text

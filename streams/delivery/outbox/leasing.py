@@ -7,6 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from msgspec import Struct
 
+from schemas.channel import Channel
 from schemas.settings.delivery import DeliverySettings
 from schemas.state import State
 from streams.delivery.outbox.batch import Batch, slices
@@ -17,8 +18,12 @@ from streams.ledger.replies import opted_out_among
 _HEAD_START_SECONDS = 1
 _DUE_STATES = (PartState.READY, PartState.DEFERRED)
 
-_ready = sa.select(parts.c.message).where(parts.c.state == PartState.READY).limit(sa.bindparam("room"))
-READY = _ready.order_by(parts.c.priority, parts.c.message)
+_ready = (
+    sa.select(parts.c.message)
+    .where(parts.c.state == PartState.READY, parts.c.channel == sa.bindparam("channel"))
+    .limit(sa.bindparam("room"))
+)
+_READY = _ready.order_by(parts.c.priority, parts.c.message)
 _LEAST_TRIED = _ready.order_by(parts.c.attempts, parts.c.priority, parts.c.message)
 _QUEUED_FOR = sa.select(messages.c.id).where(
     messages.c.recipient.in_(sa.bindparam("recipients", expanding=True)), messages.c.state == State.QUEUED
@@ -36,6 +41,7 @@ class Offer(NamedTuple):
     """It has been refusing, so it takes few. Those go to the least tried, or refused ones would use them all."""
     failed_at: Callable[[str], float] = lambda _: 0
     """When it last failed a recipient whom it keeps failing, or else 0. Such a recipient tries each route in turn."""
+    channel: Channel = Channel.SMS
 
 
 class Submission(Struct, frozen=True, eq=False):
@@ -46,8 +52,16 @@ class Submission(Struct, frozen=True, eq=False):
     route: str
 
 
+def with_room(offers: list[Offer]) -> dict[Channel, list[Offer]]:
+    """The offers of each channel whose best route has room."""
+    by_channel: dict[Channel, list[Offer]] = defaultdict(list)
+    for offer in offers:
+        by_channel[offer.channel].append(offer)
+    return {channel: its_offers for channel, its_offers in by_channel.items() if its_offers[0].room}
+
+
 def lease(batch: Batch, offers: list[Offer], settings: DeliverySettings) -> list[Submission]:
-    """`offers` are in order of preference. The first sets how many parts leave."""
+    """`offers` are one channel's, in order of preference. The first sets how many parts leave."""
     best, rooms = offers[0], {offer.route: offer.room for offer in offers}
     leased: list[Submission] = []
     room = best.room
@@ -59,8 +73,8 @@ def lease(batch: Batch, offers: list[Offer], settings: DeliverySettings) -> list
         message.revise(settings.alphabet, batch.now)
         if not message.parts[0].id:
             batch.replace_parts(message)
-        with_room = [offer for offer in offers if rooms[offer.route] > 0]
-        offer = min(with_room, key=lambda offer: offer.failed_at(message.recipient))
+        open_offers = [offer for offer in offers if rooms[offer.route] > 0]
+        offer = min(open_offers, key=lambda offer: offer.failed_at(message.recipient))
         groups = _whole(message, batch.now) if offer.whole_messages else _singly(message, min(room, rooms[offer.route]))
         for group in groups:
             for part in group:
@@ -88,9 +102,10 @@ def hold_back(batch: Batch, until: dict[str, float]) -> None:
 
 def _next_wanted(batch: Batch, offer: Offer) -> list[Message]:
     """The head of the queue. Here every SMS for a number that has said STOP is cancelled, however it was queued."""
+    asked = {"channel": offer.channel, "room": offer.room}
     while True:
         batch.save_parts()
-        head = batch.load(batch.connection.scalars(_LEAST_TRIED if offer.probing else READY, {"room": offer.room}))
+        head = batch.load(batch.connection.scalars(_LEAST_TRIED if offer.probing else _READY, asked))
         stopped = opted_out_among(batch.connection, {message.recipient for message in head})
         unwanted = [message for message in head if message.recipient in stopped and message.kind != ANSWER]
         if not sum(message.recall(batch.now) for message in unwanted):

@@ -14,6 +14,7 @@ import msgspec
 import sqlalchemy as sa
 from msgspec.structs import replace
 
+from schemas.channel import Channel
 from schemas.settings.delivery import DeliverySettings
 from streams.delivery.outbox.batch import Batch, slices
 from streams.delivery.outbox.message import IN_DOUBT, UNCONFIRMED, Message, Part
@@ -26,7 +27,7 @@ _BY_KEY = sa.select(parts.c.message).where(parts.c.receipt_key.in_(sa.bindparam(
 _IN_DOUBT = (
     sa.select(parts.c.user_reference, messages.c.recipient, parts.c.message)
     .join_from(parts, messages)
-    .where(parts.c.state.in_(sorted(IN_DOUBT)))
+    .where(parts.c.state.in_(sorted(IN_DOUBT)), parts.c.channel == Channel.SMS)
 )
 _TRIED = (
     sa.select(parts.c.id, parts.c.state, parts.c.doubts, parts.c.smsc_id)

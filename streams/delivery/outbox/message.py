@@ -15,6 +15,7 @@ from enum import Enum, auto
 from msgspec import Struct, field
 
 from agents.shared import gsm
+from schemas.channel import Channel
 from schemas.settings.delivery import Alphabet, DeliverySettings
 from schemas.sms import Encoding
 from schemas.state import State
@@ -26,7 +27,7 @@ HOUR = 3600
 PRIORITIES = {"high": 0, "medium": 1, "low": 2}
 LEASE_SECONDS = 6
 """A sender that has not renewed its lease for this long is taken for dead."""
-_LONGEST_DEFERRAL = 60
+_LONGEST_DEFERRAL = {Channel.SMS: 60, Channel.EMAIL: 240, Channel.WEBHOOK: 240}
 _TRIES_IN_PLACE = 3  # Some routes throttle by recipient, and that recipient must not block the head of the queue.
 _GRACE_GROWTH = 4  # So that a route that sends, but never says so, makes a few copies and not thousands.
 _FIRST_POLL_SECONDS = 2
@@ -126,6 +127,7 @@ class Message(Struct, kw_only=True):
     """Empty for an answer to a reply that is about no voicemail."""
     reply: int | None = None
     kind: str
+    channel: Channel = Channel.SMS
     recipient: str
     caller: str = ""
     state: State = State.QUEUED
@@ -137,6 +139,8 @@ class Message(Struct, kw_only=True):
     encoding: Encoding = "gsm7"
     reference: int | None = None
     taken_at: float | None = None
+    body: str | None = None
+    """A mail's text or a webhook's JSON. Its one part holds the mail's subject, or the webhook's type."""
     parts: list[Part] = []
     events: list[tuple[str, str]] = []
     """What has happened since it was loaded, for the voicemail's history."""
@@ -148,18 +152,25 @@ class Message(Struct, kw_only=True):
         """It is not a voicemail's own SMS, so its outcome is not the voicemail's."""
         return self.kind in ASIDES
 
+    def event_name(self, event: str) -> str:
+        """As the history and the counters have it. The bare names count only SMS."""
+        return event if self.channel is Channel.SMS else f"{self.channel}_{event}"
+
     def cut(self, text: str, priority: int, alphabet: Alphabet, now: float) -> None:
         """Make its parts."""
         self.encoding = encoding_for(text, alphabet)
         held = self.not_before is not None and self.not_before > now
         state, due_at = (PartState.HELD, self.not_before) if held else (PartState.READY, self.expires_at)
+        pieces = gsm.split(text, self.encoding) if self.channel is Channel.SMS else [text]
         self.parts = [
             Part(position=position, priority=priority, text=piece, state=state, changed_at=now, due_at=due_at)
-            for position, piece in enumerate(gsm.split(text, self.encoding), 1)
+            for position, piece in enumerate(pieces, 1)
         ]
 
     def revise(self, alphabet: Alphabet, now: float) -> None:
         """Unless some part may have left: put in the time of the call if it is late, and suit the SMSC's alphabet."""
+        if self.channel is not Channel.SMS:
+            return
         text = written = "".join(part.text for part in self.parts)
         if self.late_text is not None and now > self.late_at:
             text, self.late_text = self.late_text, None
@@ -268,7 +279,7 @@ class Message(Struct, kw_only=True):
         if part.error is None:  # Only the first of what may be thousands of tries.
             self.events.append(("refused", f"{self._name(part)}, by {part.route}: {answer.error}"))
         part.error = answer.error
-        wait = max(answer.retry_after, min(2 ** min(part.attempts, 10) / 4, _LONGEST_DEFERRAL))
+        wait = max(answer.retry_after, min(2 ** min(part.attempts, 10) / 4, _LONGEST_DEFERRAL[self.channel]))
         part.move(PartState.DEFERRED, now, now + wait)
 
     def _doubt(self, part: Part, cause: str, settings: DeliverySettings, now: float) -> None:
@@ -289,4 +300,4 @@ class Message(Struct, kw_only=True):
             self.events.append(("submitted", f"taken by {part.route}: {remark}".removesuffix(": ")))
 
     def _name(self, part: Part) -> str:
-        return f"part {part.position} of {len(self.parts)}"
+        return f"part {part.position} of {len(self.parts)}" if self.channel is Channel.SMS else self.kind

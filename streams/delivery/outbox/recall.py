@@ -11,7 +11,7 @@ from streams.ledger.outbox_tables import lock_outbox, messages, parts
 from streams.ledger.tables import voicemails
 
 _WAITING = (
-    sa.select(messages.c.id, voicemails.c.mailbox, voicemails.c.recipient)
+    sa.select(messages.c.id, voicemails.c.mailbox, messages.c.recipient)
     .select_from(parts.join(messages).join(voicemails))
     .where(parts.c.state.in_(WAITING))
 )

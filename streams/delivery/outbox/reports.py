@@ -4,6 +4,7 @@ import msgspec
 import sqlalchemy as sa
 from msgspec import Struct
 
+from schemas.channel import Channel
 from streams.ledger.outbox_tables import ASIDES, PartState, messages, parts
 
 _UNSENT = (PartState.READY, PartState.DEFERRED, PartState.SUBMITTING, PartState.UNKNOWN)
@@ -12,16 +13,19 @@ _UNSENT = (PartState.READY, PartState.DEFERRED, PartState.SUBMITTING, PartState.
 class PartReport(Struct, frozen=True, kw_only=True):
     kind: str
     """Of its message: `notice`, `text`, `notice RUN` or `replay RUN` if it was sent again, or one of `ASIDES`."""
+    channel: Channel
+    message: int
+    """The same for the parts of one message. A voicemail has a message for each recipient."""
     position: int
     text: str
-    """Private."""
+    """Private. For a mail it is the subject, and for a webhook its type."""
     state: PartState
     changed_at: float
     due_at: float | None
     """When a held or deferred part is next tried, or when a part in another state stops waiting."""
     attempts: int
     route: str | None
-    """The setting that names where it last went: `smsc`, `fallback_smsc`, `provider` or `gateway_url`."""
+    """The setting that names where it last went: `smsc`, `provider`, `smtp` and so on."""
     smsc_id: str | None
     error: str | None
     taken_at: float | None
@@ -29,7 +33,8 @@ class PartReport(Struct, frozen=True, kw_only=True):
 
     @property
     def is_aside(self) -> bool:
-        return self.kind in ASIDES
+        """Its outcome is not the voicemail's."""
+        return self.kind in ASIDES or self.channel is Channel.WEBHOOK
 
     @property
     def held_until(self) -> float | None:
@@ -56,6 +61,12 @@ def parts_of(connection: sa.Connection, voicemail_id: str) -> list[PartReport]:
     query = sa.select(*columns).join_from(messages, parts).where(messages.c.voicemail == voicemail_id)
     rows = connection.execute(query.order_by(messages.c.id, parts.c.position))
     return [msgspec.convert(row, PartReport, from_attributes=True) for row in rows]
+
+
+def any_unsent(connection: sa.Connection, channel: Channel) -> bool:
+    """Whether some part waits for its first answer."""
+    waiting = parts.c.state.in_([PartState.READY, PartState.SUBMITTING])
+    return connection.scalar(sa.select(parts.c.id).where(waiting, parts.c.channel == channel).limit(1)) is not None
 
 
 def backlog(connection: sa.Connection) -> Backlog:

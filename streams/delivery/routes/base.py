@@ -1,4 +1,4 @@
-"""What the sender needs of a way out, be it an SMSC or an HTTP gateway.
+"""What the sender needs of a way out, be it an SMSC, an HTTP gateway, a mail server or a webhook.
 
     starting -> up <-> down               (`up_since` is set only while it is up)
         `---------------^
@@ -6,6 +6,7 @@
 The sender submits only to a route that is up. It waits for one that is starting, and passes over one that is down.
 """
 
+import asyncio
 import logging
 import os
 import random
@@ -14,21 +15,25 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
+from schemas.channel import Channel
 from schemas.errors import SettingsError
 from schemas.settings.delivery import DeliverySettings
 from streams.delivery.outbox.leasing import Submission
-from streams.delivery.outbox.message import Answer
+from streams.delivery.outbox.message import Answer, Verdict
 
 log = logging.getLogger(__name__)
+
+_FORGET_SECONDS = 120  # By then nothing waits on the last problem.
 
 Report = Callable[[Answer], None]
 
 
 class Route(Protocol):
-    """A way out for SMS. Inherit `RouteStatus` for the attributes, and list the route in `table.ROUTES`."""
+    """A way out. Inherit `RouteStatus` for the attributes, and list the route in `table.ROUTES`."""
 
     name: str
     """The setting that names its destination. The ledger records it with each part."""
+    channel: Channel
     whole_messages: bool
     """It takes a text of any length, and cuts the parts itself. Otherwise each submission is one part."""
     polls: bool
@@ -51,6 +56,7 @@ class Route(Protocol):
 class RouteStatus:
     """Keeps a route's `up_since` and `problem`, logs their changes, and wakes the sender."""
 
+    channel = Channel.SMS
     whole_messages = False
     polls = False
 
@@ -77,6 +83,53 @@ class RouteStatus:
             log.warning("%s", problem)
         self.up_since, self.problem = None, problem
         self._on_change()
+
+
+class RequestRoute(RouteStatus):
+    """A route that connects anew for each submission. When that fails it is down for a while, and then tries again."""
+
+    _longest_pause = 5.0
+
+    def __init__(self, name: str, on_change: Callable[[], None]) -> None:
+        super().__init__(name, on_change)
+        self._failed = asyncio.Event()
+        self._failures = 0
+
+    async def run(self) -> None:
+        self._requests = asyncio.TaskGroup()
+        async with self._requests:
+            while True:
+                self._failed.clear()
+                self._came_up()
+                await self._wait_for_failure()
+                self._failures += 1
+                await asyncio.sleep(back_off(self._failures, self._longest_pause))
+
+    def submit(self, submission: Submission, report: Report) -> None:
+        async def send() -> None:
+            report(await self._send(submission))
+
+        self._requests.create_task(send())
+
+    async def _send(self, submission: Submission) -> Answer:
+        raise NotImplementedError
+
+    def _works(self) -> None:
+        self._failures = 0
+        super()._works()
+
+    def _unreachable(self, problem: str) -> Answer:
+        self._went_down(problem)
+        self._failed.set()
+        return Answer(Verdict.UNSENT)
+
+    async def _wait_for_failure(self) -> None:
+        while not self._failed.is_set():
+            try:
+                async with asyncio.timeout(_FORGET_SECONDS):
+                    await self._failed.wait()
+            except TimeoutError:
+                self.problem = None
 
 
 def back_off(failures: int, longest: float = 5) -> float:

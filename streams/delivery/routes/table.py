@@ -9,6 +9,7 @@ from schemas.settings.delivery import DeliverySettings
 from streams.delivery.routes.base import Route
 from streams.delivery.routes.smsc import SmscRoute
 from streams.delivery.smpp.connection import OnReceipt
+from streams.ledger.database import Database
 
 _NUMBERS_ONLY = ("US", "CA", "PR")
 
@@ -49,7 +50,7 @@ ROUTES: list[RouteKind] = [
     RouteKind("provider", lambda settings: settings.provider, _gateway),
     RouteKind("gateway_url", lambda settings: settings.gateway_url, _gateway),
 ]
-"""In order of preference: the sender uses the first that is up."""
+"""The routes for SMS, in order of preference: the sender uses the first that is up."""
 
 
 def names_a_destination(settings: DeliverySettings) -> bool:
@@ -69,7 +70,9 @@ def source_warning(settings: Settings) -> str | None:
     )
 
 
-def make_routes(settings: DeliverySettings, on_change: Callable[[], None], on_receipt: OnReceipt) -> list[Route]:
+def make_routes(
+    settings: DeliverySettings, on_change: Callable[[], None], on_receipt: OnReceipt, ledger: Database
+) -> list[Route]:
     routes = [
         kind.make(kind.name, destination, settings, on_change, on_receipt)
         for kind in ROUTES
@@ -80,4 +83,12 @@ def make_routes(settings: DeliverySettings, on_change: Callable[[], None], on_re
             "No destination for SMS is named. Set delivery.smsc (--smsc), delivery.provider or gateway_url."
             " To try Gistline without one, start `gistline smsc` and name the URL that it prints."
         )
+    if settings.smtp:
+        from streams.delivery.routes.mail.route import MailRoute
+
+        routes.append(MailRoute("smtp", settings, on_change, ledger))
+    if settings.webhook_url:
+        from streams.delivery.routes.webhook import WebhookRoute
+
+        routes.append(WebhookRoute("webhook_url", settings, on_change))
     return routes

@@ -61,7 +61,7 @@ class Desk(Outbox):
 
     def resend(self, record, run="r1", even_delivered=False):
         choice = {"run": run, "even_delivered": even_delivered}
-        counted = self.database.call(resendable, [OutgoingSms(record, 0)], **choice)
+        counted = self.database.call(resendable, [OutgoingSms(record, 0)], SETTINGS, **choice)
         assert self.database.call(resend, [OutgoingSms(record, 0)], SETTINGS, **choice) == counted
         return len(counted)
 

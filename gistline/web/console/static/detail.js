@@ -63,10 +63,11 @@ function detail(view) {
 function heading(view) {
   const { voicemail, result } = view;
   const seconds = Math.round(result.duration ?? 0);
+  const recipients = [voicemail.recipient, ...(voicemail.other_recipients ?? [])];
   const callerId = [voicemail.caller_name, voicemail.caller_number].filter(Boolean).join(" ");
   const facts = [
     !view.trial && `from ${voicemail.withheld ? "a withheld number" : callerId || "an unknown number"}`,
-    view.trial ? "to the simulator" : view.reason !== "unknown_mailbox" && `to ${voicemail.recipient}`,
+    view.trial ? "to the simulator" : view.reason !== "unknown_mailbox" && `to ${recipients.join(", ")}`,
     voicemail.mailbox && `mailbox ${voicemail.mailbox}`,
     seconds > 0 && `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")} long`,
     !view.trial && `called ${clock(voicemail.called_at)}`,

@@ -5,7 +5,8 @@ import { clock, plural, section, stateChip, words } from "./wording.js";
 
 const CAPTIONS = { accepted: "awaiting a receipt since", sent: "no receipt,", held: "held since", ready: "waiting since" };
 
-const messagesOf = (parts) => [...Map.groupBy(parts, (part) => part.kind).values()];
+const isSms = (part) => part.channel === "sms";
+const messagesOf = (parts) => [...Map.groupBy(parts.filter(isSms), (part) => part.message).values()];
 const textOf = (parts) => parts.map((part) => part.text).join("");
 
 /** The SMS as it left: one that leaves late has the time of the call in it. */
@@ -38,9 +39,9 @@ function bubble(text, state, caption) {
 
 export function delivery(view) {
   const sms = smsOf(view);
-  const part = ({ kind, position, state, attempts, route, smsc_id, error, due_at }) => {
+  const part = ({ kind, channel, position, state, attempts, route, smsc_id, error, due_at }) => {
     const facts = [
-      view.parts.length > 1 && `${kind} part ${position}`,
+      view.parts.length > 1 && (channel === "sms" ? `${kind} part ${position}` : `${kind}, ${channel}`),
       route && `by ${route}`,
       attempts > 1 && `${attempts} tries`,
       smsc_id && `id ${smsc_id}`,

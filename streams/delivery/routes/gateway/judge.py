@@ -1,11 +1,8 @@
 """Turns an HTTP answer into a verdict: by the operator's codes, the provider's, the status, and then its words."""
 
 import re
-import time
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from http import HTTPStatus
-from typing import NamedTuple
 
 from schemas.errors import SettingsError
 from schemas.settings.delivery import DeliverySettings
@@ -13,8 +10,8 @@ from streams.delivery.outbox.message import Answer, Verdict
 from streams.delivery.routes.codes import ErrorCodes
 from streams.delivery.routes.gateway.answers import Reading, read_body
 from streams.delivery.routes.gateway.providers.base import Outcome, Provider, Response
+from streams.delivery.routes.http import HttpAnswer
 
-_LONGEST_RETRY_SECONDS = 3600
 _BY_STATUS = {
     **dict.fromkeys((*range(300, 400), 401, 402, 405, 407, 415, 501, 505), Verdict.BARRED),
     **dict.fromkeys((413, 414), Verdict.REJECTED),
@@ -24,12 +21,6 @@ _BY_STATUS = {
 }
 _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _ID = re.compile(r"[!-~]{1,64}")
-
-
-class HttpAnswer(NamedTuple):
-    status: int
-    body: str
-    retry_after: str = ""
 
 
 class Judge:
@@ -50,7 +41,7 @@ class Judge:
         verdict, message_id = self._verdict(heard, reading)
         if verdict.is_taken:
             return Answer(verdict, message_id, remark=said)
-        return Answer(verdict, error=said, retry_after=_seconds(heard.retry_after))
+        return Answer(verdict, error=said, retry_after=heard.seconds_to_wait)
 
     def outcome(self, heard: HttpAnswer) -> tuple[Outcome, bool] | None:
         """What a poll told, if anything, and whether that means that the recipient has unsubscribed."""
@@ -92,12 +83,3 @@ class Judge:
 def _by_status(status: int) -> Verdict | None:
     """After most 5xx, the gateway may have broken down when it had passed the message on."""
     return _BY_STATUS.get(status) or (Verdict.UNANSWERED if status >= HTTPStatus.INTERNAL_SERVER_ERROR else None)
-
-
-def _seconds(retry_after: str) -> float:
-    """The header holds seconds or a date (RFC 9110, 10.2.3)."""
-    seconds = 0.0
-    with suppress(ValueError, OverflowError):
-        is_number = retry_after.isdigit()
-        seconds = int(retry_after) if is_number else parsedate_to_datetime(retry_after).timestamp() - time.time()
-    return min(max(seconds, 0), _LONGEST_RETRY_SECONDS)

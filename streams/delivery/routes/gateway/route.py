@@ -4,41 +4,24 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
-import aiohttp
-
 from agents.shared import gsm
 from schemas.errors import SettingsError
 from schemas.settings.delivery import DeliverySettings
 from streams.delivery.outbox.leasing import Submission
 from streams.delivery.outbox.message import Answer, Verdict
-from streams.delivery.routes.base import Report, RouteStatus, back_off, explain, tls_context
-from streams.delivery.routes.gateway.judge import HttpAnswer, Judge
+from streams.delivery.routes.base import RequestRoute, tls_context
+from streams.delivery.routes.gateway.judge import Judge
 from streams.delivery.routes.gateway.providers import PROVIDERS, provider_at
 from streams.delivery.routes.gateway.providers.base import Outgoing, Provider
 from streams.delivery.routes.gateway.template import Request, Template, TemplateText, host_of, words_of
+from streams.delivery.routes.http import UnansweredError, UnreachableError, fetch, open_session
 from streams.delivery.smpp.connection import OnReceipt
 from streams.delivery.smpp.receipts import Receipt, ending
 
-_MOST_BODY_BYTES = 65_536
-_FORGET_SECONDS = 120  # Longer than any deferral: by then nothing waits on the last problem.
 _POLLS_AT_ONCE, _MOST_POLLS_WAITING = 8, 10_000
 
 
-class _InterruptedError(Exception):
-    """The connection broke after the request may have been read."""
-
-
-async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
-    """aiohttp silently repeats a GET whose connection breaks, which would be a second SMS that nobody counted."""
-    try:
-        return await send(request)
-    except aiohttp.ClientConnectorError:
-        raise
-    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
-        raise _InterruptedError from None
-
-
-class GatewayRoute(RouteStatus):
+class GatewayRoute(RequestRoute):
     """`name` is the setting that it follows: `provider` or `gateway_url`."""
 
     def __init__(
@@ -54,33 +37,13 @@ class GatewayRoute(RouteStatus):
         self.whole_messages, self.polls = self._provider.whole_messages, self._judge.polls
         self._tls = tls_context(settings) if self._template.uses_tls else None
         self._polls: asyncio.Queue[Submission] = asyncio.Queue(_MOST_POLLS_WAITING)
-        self._failed = asyncio.Event()
-        self._failures = 0
 
     async def run(self) -> None:
-        seconds = self._settings.response_timeout_seconds
-        self._session = aiohttp.ClientSession(
-            # A kept connection that the gateway has just closed would leave a message in doubt.
-            connector=aiohttp.TCPConnector(force_close=True, limit=0, ssl=self._tls or True),
-            timeout=aiohttp.ClientTimeout(total=seconds, connect=seconds / 2),
-            middlewares=(_send_once,),
-        )
-        self._requests = asyncio.TaskGroup()
-        async with self._session, self._requests:
+        self._session = open_session(self._settings.response_timeout_seconds, self._tls)
+        async with self._session, asyncio.TaskGroup() as pollers:
             for _ in range(_POLLS_AT_ONCE * self.polls):
-                self._requests.create_task(self._keep_polling())
-            while True:
-                self._failed.clear()
-                self._came_up()
-                await self._wait_for_failure()
-                self._failures += 1
-                await asyncio.sleep(back_off(self._failures))
-
-    def submit(self, submission: Submission, report: Report) -> None:
-        async def send() -> None:
-            report(await self._send(submission))
-
-        self._requests.create_task(send())
+                pollers.create_task(self._keep_polling())
+            await super().run()
 
     def poll(self, submission: Submission) -> None:
         with suppress(asyncio.QueueFull):  # The outbox will ask again.
@@ -108,48 +71,27 @@ class GatewayRoute(RouteStatus):
         }
         return self._provider.amend(self._template.fill(values), outgoing)
 
-    async def _wait_for_failure(self) -> None:
-        while not self._failed.is_set():
-            try:
-                async with asyncio.timeout(_FORGET_SECONDS):
-                    await self._failed.wait()
-            except TimeoutError:
-                self.problem = None
-
-    async def _fetch(self, request: Request) -> HttpAnswer:
-        async with self._session.request(
-            request.method, request.url, headers=request.headers, data=request.body, allow_redirects=False
-        ) as response:
-            return HttpAnswer(response.status, await _start_of_body(response), response.headers.get("Retry-After", ""))
-
     async def _send(self, submission: Submission) -> Answer:
-        """aiohttp's own error messages are never passed on, as they quote the URL, and so the text."""
         outgoing = self._outgoing(submission)
         try:
-            heard = await self._fetch(self._request(submission, outgoing))
-        except aiohttp.ClientConnectorCertificateError as error:
-            return self._unreachable(explain(error.certificate_error))
-        except aiohttp.ClientConnectorError as error:
-            return self._unreachable(explain(error.os_error))
-        except aiohttp.ConnectionTimeoutError:
-            return self._unreachable("it did not answer")
-        except (aiohttp.ClientError, TimeoutError, _InterruptedError):
+            heard = await fetch(self._session, *self._request(submission, outgoing))
+        except (UnreachableError, ValueError) as error:
+            cause = error if isinstance(error, UnreachableError) else "its template does not make a valid request"
+            return self._unreachable(f"The gateway at {self._template.host} is not available: {cause}.")
+        except UnansweredError:
             return Answer(Verdict.UNANSWERED, error="the gateway did not answer")
-        except ValueError:
-            return self._unreachable("its URL and headers do not make a valid request")
-        self._failures = 0
         self._works()
         return self._judge.answer(heard, outgoing.text)
 
     async def _keep_polling(self) -> None:
         while True:
             submission = await self._polls.get()
-            with suppress(aiohttp.ClientError, TimeoutError, _InterruptedError, ValueError):  # It is asked again later.
+            with suppress(UnreachableError, UnansweredError, ValueError):  # It is asked again later.
                 await self._poll(submission)
 
     async def _poll(self, submission: Submission) -> None:
         message_id, sent = submission.parts[0].smsc_id or "", self._request(submission, self._outgoing(submission))
-        if told := self._judge.outcome(await self._fetch(self._provider.poll_request(sent, message_id))):
+        if told := self._judge.outcome(await fetch(self._session, *self._provider.poll_request(sent, message_id))):
             (state, error), unsubscribed = told
             for part in submission.parts:  # They share the id, so each is named by its reference.
                 receipt = Receipt(
@@ -161,11 +103,6 @@ class GatewayRoute(RouteStatus):
                     unsubscribed=unsubscribed,
                 )
                 self._on_receipt(receipt, lambda _: None)
-
-    def _unreachable(self, cause: str) -> Answer:
-        self._went_down(f"The gateway at {self._template.host} is not available: {cause}.")
-        self._failed.set()
-        return Answer(Verdict.UNSENT)
 
 
 def _named_provider(settings: DeliverySettings) -> tuple[Provider, Template]:
@@ -182,13 +119,3 @@ def _named_provider(settings: DeliverySettings) -> tuple[Provider, Template]:
 def _operators_gateway(settings: DeliverySettings) -> tuple[Provider, Template]:
     template = Template(TemplateText(settings.gateway_url, settings.gateway_body, settings.gateway_headers))
     return provider_at(settings.gateway_url.strip())(settings), template
-
-
-async def _start_of_body(response: aiohttp.ClientResponse) -> str:
-    try:
-        body = await response.content.readexactly(_MOST_BODY_BYTES)
-    except asyncio.IncompleteReadError as short:
-        body = short.partial
-    except (aiohttp.ClientError, TimeoutError):  # The status has come, and says enough.
-        body = b""
-    return body.decode(errors="replace")

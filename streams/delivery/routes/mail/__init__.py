@@ -1,0 +1,1 @@
+"""The `route` to a mail `server`, over SMTP. `compose` makes each mail, with its recording."""
