@@ -56,6 +56,14 @@ async def test_a_text_follows_a_notice_and_the_live_one_is_not_sent_too(site):
     assert kinds(site, of) == ["notice", "replay"]
 
 
+async def test_a_draft_that_was_dropped_is_not_sent(site):
+    await produce(site.settings, TRANSCRIPTS, record := transcript(replace(site.voicemail(), draft=True)))
+    await site.deliver(finished(record))
+    printed = await site.replay(request=SEND | {"even_delivered": True})
+    assert "1 superseded" in printed.said
+    assert not site.ledger.call(standings, [record.voicemail.id])
+
+
 async def test_repeating_takes_its_own_flag_and_counts_parts(site):
     of = await site.handled(LONG)
     printed = await site.replay(

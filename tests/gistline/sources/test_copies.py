@@ -61,8 +61,8 @@ async def test_the_spool_then_mail_in_gsm_then_an_upload(open_site, tmp_path):
         assert (await answers[1].json())["voicemail_id"] == entry.voicemail.id
 
 
-async def test_copies_that_come_at_once(open_site):
-    async with open_site(listening=False) as site:
+async def test_copies_that_come_at_once(open_site, ledger_url):
+    async with open_site({"ledger.url": ledger_url}, listening=False) as site:
         assert sorted(await asyncio.gather(take(site, "asterisk"), take(site, "mail"))) == ["accepted", "duplicate"]
 
 

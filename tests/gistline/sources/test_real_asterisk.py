@@ -43,7 +43,7 @@ class Site(Pbx):
         program.chmod(0o755)
         general = MAIL.replace("/opt/gistline/bin", str(folder)).replace("/var/spool/gistline", f"{folder}/m")
         general += "emailsubject=For you\nenvelope=no\n"
-        general += "format=wav49|gsm|wav\nminsecs=3\nmaxsilence=2\nmaxsecs=12\noperator=yes\n"
+        general += "format=wav49|gsm|wav\nminsecs=3\nmaxsilence=4\nmaxsecs=16\noperator=yes\n"
         dialplan = (ROOT / "examples/asterisk/extensions.conf").read_text()
         dialplan = dialplan.replace("http://127.0.0.1:8470", self.url).replace("8471", str(self.call_port))
         self.asterisk = Asterisk(
@@ -73,7 +73,7 @@ class Site(Pbx):
     def forward(self, mailbox, to, *, comment):
         """Listen to the first message, and press 8. Then, with a comment, 1 and # around it; or else 2."""
         keys = [step for key in ("1", "8", f"{to}#") for step in ("Wait(1.5)", f"SendDTMF({key})")]
-        ending = ["SendDTMF(1)", "Wait(1.5)", "Playback(comment)", "SendDTMF(#)", "Wait(1.5)", "SendDTMF(*)"]
+        ending = ["SendDTMF(1)", "Wait(0.5)", "Playback(comment)", "SendDTMF(#)", "Wait(1.5)", "SendDTMF(*)"]
         caller_does = [*keys, "Wait(2)", *(ending if comment else ["SendDTMF(2)"]), "Wait(3)"]
         self.asterisk.call(
             [b"Set(CALLERID(all)=Pat <%d>)" % mailbox, b"VoiceMailMain(%d@default,s)" % mailbox], caller_does

@@ -89,8 +89,8 @@ async def test_what_came_while_the_directory_was_cut_short_is_texted_when_it_is_
 
 
 @pytest.mark.parametrize("end", ["expiry", "erasure"])
-async def test_unclaimed_audio_does_not_stay(open_site, monkeypatch, end):
-    async with open_site(listening=False) as site:
+async def test_unclaimed_audio_does_not_stay(open_site, monkeypatch, ledger_url, end):
+    async with open_site({"ledger.url": ledger_url}, listening=False) as site:
         await site.reception.take(Arrival(source="test", key="", mailbox="7"), LUNCH, "wav", backlog=False)
         await site.reception.claim()
         assert site.rows(sa.select(tables.unclaimed.c.audio)) == [(LUNCH,)]
