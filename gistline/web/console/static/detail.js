@@ -111,7 +111,7 @@ function transcript({ result, kept }) {
       },
       text,
     ),
-    showsConfidence && html("sub", {}, ` ${percent(confidence)}`),
+    showsConfidence && html("sub", {}, `\u00a0${percent(confidence)}`),
     " ",
   ];
   const legend = [
