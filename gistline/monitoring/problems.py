@@ -112,7 +112,7 @@ def _routes(reports: list[Report]) -> Iterator[Problem]:
     """A route works if any sender can use it."""
     faults = {route: text for report in reports for route, text in report.routes.items() if text}
     working = {route for report in reports for route, text in report.routes.items() if not text}
-    if faults and not working:
+    if {report.sends_sms for report in reports} - {None} == {False}:
         yield Problem("delivery", "No SMS can leave.")
     yield from (Problem("route_down", text, route) for route, text in faults.items() if route not in working)
 

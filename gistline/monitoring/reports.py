@@ -21,6 +21,8 @@ _STALE_SECONDS = 30  # A process that has been silent for this long is taken for
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     routes: dict[str, str | None] = {}
     """For each route of its sender, why it does not work."""
+    sends_sms: bool | None = None
+    """Whether one of its routes for SMS works. None if it has no sender."""
     sources: dict[str, str] = {}
     """Why the directory, or a way in, cannot be used."""
     unwritable: str | None = None
@@ -40,6 +42,7 @@ class Reporter:
         return Report(
             unwritable=await self._service.intake.probe.problem(),
             routes=sender.problems if sender else {},
+            sends_sms=sender.problem is None if sender else None,
             sources=dict(self._sources),
             load=metrics.LOAD.by_stage(),
         )

@@ -5,7 +5,7 @@ from typing import Any
 
 from gistline.results.delivery import explain, explained_result
 from schemas.state import State
-from streams.delivery.outbox.reports import PartReport, parts_of
+from streams.delivery.outbox.reports import PartReport, parts_by_voicemail, parts_of
 from streams.ledger import search
 from streams.ledger.database import Connection
 from streams.ledger.dead_letters import newest_failures
@@ -21,9 +21,9 @@ _MATCHES = {Match.ADDRESSED: "addressed", Match.CALLER: "caller", Match.TEXT: "t
 def list_voicemails(connection: Connection, query: str, states: Collection[State], before: Place | None) -> View:
     """A search looks among all voicemails, whatever their state."""
     page = search.search(connection, query, before) if query.strip() else search.recent(connection, states, before)
-    found = standings(connection, page.ids)
+    found = _rows_by_id(connection, page.ids)
     rows = [
-        _listed(connection, found[place.id]) | ({"match": _MATCHES[place.match]} if query.strip() else {})
+        found[place.id] | ({"match": _MATCHES[place.match]} if query.strip() else {})
         for place in page.places
         if place.id in found
     ]
@@ -32,9 +32,9 @@ def list_voicemails(connection: Connection, query: str, states: Collection[State
 
 def list_dead_letters(connection: Connection, before: int | None) -> View:
     letters = newest_failures(connection, before, PAGE + 1)
-    found = standings(connection, [letter.voicemail for letter in letters])
+    found = _rows_by_id(connection, [letter.voicemail for letter in letters])
     rows = [
-        _listed(connection, found[letter.voicemail]) | {"key": letter.number, "at": letter.at, "cause": letter.detail}
+        found[letter.voicemail] | {"key": letter.number, "at": letter.at, "cause": letter.detail}
         for letter in letters[:PAGE]
         if letter.voicemail in found
     ]
@@ -56,9 +56,9 @@ def read_voicemail(connection: Connection, id_: str) -> View | None:
     }
 
 
-def _listed(connection: Connection, standing: Standing) -> View:
-    needs_no_explaining = standing.state in (State.ACCEPTED, State.DELIVERED)
-    return row_of(standing, [] if needs_no_explaining else parts_of(connection, standing.voicemail.id))
+def _rows_by_id(connection: Connection, ids: list[str]) -> dict[str, View]:
+    found, parts = standings(connection, ids), parts_by_voicemail(connection, ids)
+    return {id_: row_of(standing, parts[id_]) for id_, standing in found.items()}
 
 
 def row_of(standing: Standing, parts: Sequence[PartReport]) -> View:

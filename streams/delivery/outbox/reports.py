@@ -1,5 +1,7 @@
 """What the outbox holds, for status, the console and metrics."""
 
+from collections.abc import Collection
+
 import msgspec
 import sqlalchemy as sa
 from msgspec import Struct
@@ -57,10 +59,16 @@ class Backlog(Struct, frozen=True):
 
 def parts_of(connection: sa.Connection, voicemail_id: str) -> list[PartReport]:
     """The parts of each of a voicemail's messages, oldest message first."""
+    return parts_by_voicemail(connection, [voicemail_id])[voicemail_id]
+
+
+def parts_by_voicemail(connection: sa.Connection, ids: Collection[str]) -> dict[str, list[PartReport]]:
     columns = [parts.c[name] if name in parts.c else messages.c[name] for name in PartReport.__struct_fields__]
-    query = sa.select(*columns).join_from(messages, parts).where(messages.c.voicemail == voicemail_id)
-    rows = connection.execute(query.order_by(messages.c.id, parts.c.position))
-    return [msgspec.convert(row, PartReport, from_attributes=True) for row in rows]
+    query = sa.select(messages.c.voicemail, *columns).join_from(messages, parts).where(messages.c.voicemail.in_(ids))
+    found: dict[str, list[PartReport]] = {id_: [] for id_ in ids}
+    for row in connection.execute(query.order_by(messages.c.id, parts.c.position)):
+        found[row.voicemail].append(msgspec.convert(row, PartReport, from_attributes=True))
+    return found
 
 
 def any_unsent(connection: sa.Connection, channel: Channel) -> bool:

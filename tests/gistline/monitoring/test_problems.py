@@ -64,10 +64,11 @@ def test_a_long_wait_is_an_alarm_outside_the_bulk_lane_even_if_no_topic_shows_it
 
 
 def test_a_route_is_down_when_no_sender_can_use_it():
-    down, up = Report(routes={"smsc": "It is down."}), Report(routes={"smsc": None})
-    assert kinds(reports=[down, down]) == ["delivery", "route_down"]
-    assert kinds(reports=[down, up]) == []
-    assert kinds(reports=[Report(routes={"smsc": "It is down.", "fallback_smsc": None})]) == ["route_down"]
+    down = Report(routes={"smsc": "It is down.", "smtp": None}, sends_sms=False)
+    assert kinds(reports=[Report(), down, down]) == ["delivery", "route_down"]
+    assert kinds(reports=[down, Report(routes={"smsc": None}, sends_sms=True)]) == []
+    with_fallback = Report(routes={"smsc": "It is down.", "fallback_smsc": None}, sends_sms=True)
+    assert kinds(reports=[with_fallback]) == ["route_down"]
 
 
 def test_what_happened_lately():
