@@ -1,6 +1,7 @@
 """The route to a mail server. Each mail has a connection of its own, and is in doubt only once its DATA has begun."""
 
 import asyncio
+import socket
 from collections.abc import Callable
 from contextlib import closing, suppress
 
@@ -38,6 +39,10 @@ class MailRoute(RequestRoute):
         self._seconds, self._tls, self._ledger = settings.response_timeout_seconds, tls_context(settings), ledger
         self._composing = asyncio.Lock()
 
+    async def run(self) -> None:
+        self._own_name = await asyncio.to_thread(socket.getfqdn)  # The library would look it up for every mail.
+        await super().run()
+
     async def _send(self, submission: Submission) -> Answer:
         message = submission.message
         if message.body and submission.parts[0].doubts < _DOUBTS_WITH_RECORDING:
@@ -55,6 +60,7 @@ class MailRoute(RequestRoute):
             port=server.port,
             username=server.user or None,
             password=server.password or None,
+            local_hostname=self._own_name,
             use_tls=server.tls,
             start_tls=server.starttls,
             tls_context=self._tls,
