@@ -1,6 +1,7 @@
 """Connects to SQLite or PostgreSQL, each set up so that a transaction is durable and cannot hang the others."""
 
 import sqlite3
+import time
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -14,6 +15,7 @@ from schemas.errors import GistlineError, SettingsError
 SQLITE = "sqlite:///"
 _OLDEST_SQLITE = (3, 35)
 """The first with RETURNING."""
+_SQLITE_WAIT_SECONDS = 30
 _POSTGRES_DEFAULTS = {"connect_timeout": "5", "tcp_user_timeout": "30000"}
 """A lost server must not keep its clients waiting. The URL may give other values."""
 
@@ -76,12 +78,13 @@ def _sqlite_engine(path: Path) -> sa.Engine:
         sa.URL.create("sqlite", database=str(path)),
         module=driver,
         hide_parameters=True,
-        connect_args={"timeout": 30, "isolation_level": None},
+        connect_args={"timeout": _SQLITE_WAIT_SECONDS, "isolation_level": None},
     )
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        _use_write_ahead_log(connection, driver)
+        for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
             connection.execute(f"PRAGMA {pragma}")
 
     @sa.event.listens_for(engine, "begin")
@@ -90,3 +93,17 @@ def _sqlite_engine(path: Path) -> sa.Engine:
         connection.exec_driver_sql("BEGIN" if connection.get_execution_options().get("reading") else "BEGIN IMMEDIATE")
 
     return engine
+
+
+def _use_write_ahead_log(connection: Any, driver: ModuleType) -> None:
+    """SQLite does not wait for the lock that this takes on a new file, so workers that start together must retry."""
+    deadline = time.monotonic() + _SQLITE_WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+        except driver.OperationalError as error:
+            if "locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+        else:
+            return

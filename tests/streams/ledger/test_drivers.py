@@ -1,7 +1,8 @@
-"""The ledger behind a connection pooler, and on a system whose SQLite is old."""
+"""The ledger behind a connection pooler, on a system whose SQLite is old, and opened by two at once."""
 
 import sqlite3
 import sys
+import threading
 from contextlib import closing
 
 import pytest
@@ -62,3 +63,14 @@ def test_old_sqlite_with_no_other_is_refused_with_the_remedy(tmp_path, monkeypat
     with pytest.raises(SettingsError, match=r"needs SQLite 3\.35 .* has 3\.34\.1.* PostgreSQL"):
         open_ledger(f"sqlite:///{tmp_path}/ledger.db")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_new_sqlite_ledger_waits_for_a_worker_that_is_starting_too(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "ledger.db", isolation_level=None, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        (release := threading.Timer(0.5, other.rollback)).start()
+        try:
+            with closing(open_ledger(f"sqlite:///{tmp_path}/ledger.db")) as ledger:
+                assert ledger.call(lambda connection: connection.scalar(sa.text("PRAGMA journal_mode"))) == "wal"
+        finally:
+            release.join()
