@@ -104,7 +104,10 @@ class _Batch:
         intake = self._service.intake
         recording = await asyncio.to_thread(item.load, self._service.settings)
         voicemail, origin = recording.voicemail, None if self._simulated else recording.origin
-        admission = await intake.accept_or_notify(voicemail, recording.data, recording.extension, origin)
+        if recording.problem:
+            admission = await intake.notify(voicemail, recording.problem, origin)
+        else:
+            admission = await intake.accept_or_notify(voicemail, recording.data, recording.extension, origin)
         if admission.refusal:
             raise BadInputError(admission.refusal)
         if admission is Admission.ACCEPTED:

@@ -38,8 +38,9 @@ async def _submit(service: Service, item: Item, bulk: bool) -> Submitted:
     try:
         admission = await service.intake.accept(voicemail, recording.data, recording.extension, recording.origin)
     except BadInputError as error:
-        await service.intake.notify(voicemail, str(error), recording.origin)
-        return {"id": item.label, "status": "failed", "error": str(error), "voicemail_id": voicemail.id}
+        cause = recording.problem or str(error)
+        await service.intake.notify(voicemail, cause, recording.origin)
+        return {"id": item.label, "status": "failed", "error": cause, "voicemail_id": voicemail.id}
     if admission.refusal:
         raise BadInputError(admission.refusal)
     known = await service.intake.known_as(voicemail, recording.origin) if admission is Admission.DUPLICATE else None

@@ -12,6 +12,8 @@ from schemas.voicemail import Voicemail, voicemail_id
 if TYPE_CHECKING:  # The mail commands must start quickly.
     from gistline.subscribers.directory import Directory
 
+NO_RECORDING = "the voicemail came without its recording"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Arrival:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agents.chunking.audio import extension_for
 from gistline.sources.addressing import Addressed, to_number, to_subscriber
-from gistline.sources.arrival import Arrival
+from gistline.sources.arrival import NO_RECORDING, Arrival
 from gistline.sources.mail.context import mailbox_on_pbx
 from gistline.sources.mail.parsing import MAX_MAIL_BYTES, is_mail, read_mail
 from gistline.sources.spool import asterisk
@@ -20,6 +20,7 @@ from schemas.settings import Settings
 from schemas.voicemail import Voicemail
 from streams.admission.copies import Origin
 
+_AUDIO_FILE = "file"
 _MANIFESTS = {".jsonl", ".json", ".csv", ".tsv"}
 # Audio hides behind any extension, so in a folder we pass over only what is surely something else.
 _DOCUMENTS = {
@@ -36,6 +37,8 @@ class Recording:
     origin: Origin
     data: bytes
     extension: str
+    problem: str
+    """Why a mail or an Asterisk message has no audio, if it has none."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,8 @@ class Item:
             caller=self.caller_number or arrival.caller,
             caller_name=self.caller_name or arrival.caller_name,
         )
-        return Recording(*self._address(arrival, settings), data, extension)
+        problem = "" if data or arrival.source == _AUDIO_FILE else NO_RECORDING
+        return Recording(*self._address(arrival, settings), data, extension, problem)
 
     def _read(self, settings: Settings) -> tuple[Arrival, bytes, str]:
         if details := _details_of(self.path):
@@ -83,7 +87,7 @@ class Item:
             mail = read_mail(data)
             arrival = replace(mail.arrival, mailbox=mailbox_on_pbx(mail, settings) or mail.arrival.mailbox)
             return arrival.for_each_mailbox(self.directory)[0], mail.data, extension_for(mail.filename, mail.media_type)
-        arrival = Arrival(source="file", key=f"{hashlib.sha256(data).hexdigest()} {self.caller_number}")
+        arrival = Arrival(source=_AUDIO_FILE, key=f"{hashlib.sha256(data).hexdigest()} {self.caller_number}")
         return arrival, data, self.path.suffix[1:]
 
     def _address(self, arrival: Arrival, settings: Settings) -> Addressed:

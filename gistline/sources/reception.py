@@ -12,7 +12,7 @@ from msgspec import structs
 
 from gistline.service import Service
 from gistline.sources.addressing import NOBODY, Addressed, to_nobody, to_subscriber
-from gistline.sources.arrival import Arrival
+from gistline.sources.arrival import NO_RECORDING, Arrival
 from gistline.sources.problems import Problems
 from gistline.sources.subscribers import RELOAD_SECONDS, Subscribers
 from gistline.subscribers.directory import Directory
@@ -104,7 +104,7 @@ class Reception:
 
     async def _accept(self, voicemail: Voicemail, origin: Origin, data: bytes, extension: str) -> Admission:
         if not data:
-            return await self.service.intake.notify(voicemail, "the voicemail came without its recording", origin)
+            return await self.service.intake.notify(voicemail, NO_RECORDING, origin)
         return await self.service.intake.accept_or_notify(voicemail, data, extension, origin)
 
     def _why_nobody(self, voicemail: Voicemail) -> str:

@@ -156,3 +156,11 @@ def test_callers_text_cannot_steer_the_terminal(embedded_deployment):
     shown = embedded_deployment.run("summarize", "-", stdin=json.dumps(row)).stdout
     assert "[bold]" in shown
     assert "\x1b" not in shown
+
+
+def test_a_mail_with_only_a_link_is_not_called_an_empty_file(embedded_deployment, tmp_path):
+    (tmp_path / "empty.wav").touch()
+    paths = ROOT / "tests/gistline/sources/other_systems/linkonly.eml", tmp_path / "empty.wav"
+    mail, empty = lines(embedded_deployment.run("run", *paths, "--json"))
+    assert (mail["error"], empty["error"]) == ("the voicemail came without its recording", "the file is empty")
+    assert mail["sms"]["text"].startswith("Voicemail from Omar Diaz")
