@@ -24,7 +24,7 @@ def erase(connection: sa.Connection, *recipients: str, mailbox: str = "") -> int
     secret, now = read_meta(connection, "secret"), time.time()
     spellings = [spelling for recipient in recipients for spelling in (recipient, recipient.lstrip("+"))]
     theirs = voicemails.c.recipient.in_(spellings) | voicemails.c.mailbox.in_([mailbox] if mailbox else [])
-    their_numbers = sa.select(voicemails.c.recipient).where(theirs)
+    their_numbers = sa.select(voicemails.c.recipient).where(theirs, ~_HAS_SEVERAL_MOBILES)
     connection.execute(sa.delete(replies).where(replies.c.sender.in_(spellings) | replies.c.sender.in_(their_numbers)))
     shared = sa.select(other_recipients.c.voicemail).where(other_recipients.c.recipient.in_(spellings))
     theirs |= voicemails.c.id.in_(shared)
@@ -62,6 +62,9 @@ def was_erased(connection: sa.Connection, key: str, voicemail: Voicemail | None)
     return bool(connection.execute(by_key).first() or (voicemail and erased_among(connection, [voicemail])))
 
 
+_HAS_SEVERAL_MOBILES = sa.exists().where(
+    other_recipients.c.voicemail == voicemails.c.id, ~other_recipients.c.recipient.contains("@")
+)
 _ANY_ERASED = sa.select(erased.c.hash).limit(1)
 
 

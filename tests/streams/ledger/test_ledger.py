@@ -20,7 +20,9 @@ from streams.delivery.outbox.reports import parts_of
 from streams.delivery.stage import Delivery
 from streams.ledger import migrations, tables
 from streams.ledger.database import LedgerUnavailableError
-from streams.ledger.entries import Admission, history, standings
+from streams.ledger.entries import Admission, history, open_entries, standings
+from streams.ledger.erasure import erase
+from streams.ledger.replies import list_replies, store_reply
 from streams.ledger.retention import expire_all
 from streams.runtime.codec import decode, encode
 from streams.runtime.embedded import Embedded
@@ -296,3 +298,13 @@ def test_migration_runs_once_and_an_older_gistline_refuses_the_result(ledger, mo
         assert ledger.call(migrations.read_meta, "version") == str(len(migrations.STEPS) + 1)
     with pytest.raises(GistlineError, match="Upgrade Gistline"):
         ledger.call(migrations.migrate)
+
+
+def test_erasing_a_shared_mailbox_leaves_its_mobiles_replies(ledger):
+    own = voicemail(mailbox="1001", recipient="+12025550101", other_recipients=("ana@example.com",))
+    shared = voicemail(mailbox="2000", other_recipients=("+12025550102",))
+    ledger.call(open_entries, [own, shared], 3600)
+    for one in (own, shared):
+        ledger.call(store_reply, one.recipient, "Thanks", "", "no_keyword")
+        assert ledger.call(erase, mailbox=one.mailbox) == 1
+    assert [reply.sender for reply in ledger.call(list_replies)] == [shared.recipient]
