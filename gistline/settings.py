@@ -89,6 +89,13 @@ def run_ledger_url(settings: Settings) -> str:
     return f"sqlite:///{state_folder(settings) / 'run.db'}"
 
 
+def existing_ledgers(settings: Settings) -> list[str]:
+    """The URLs of the service's ledger and that of `gistline run`, less any that opening would create."""
+    from streams.ledger.database import is_missing
+
+    return [url for url in (ledger_url(settings), run_ledger_url(settings)) if not is_missing(url)]
+
+
 def tokens_for(address: str, settings: IntakeSettings) -> list[str]:
     """The tokens that guard a listener. Off loopback there must be one."""
     tokens = settings.tokens.replace(",", " ").split()

@@ -5,9 +5,11 @@ import re
 from contextlib import suppress
 
 import phonenumbers
+from msgspec.structs import replace
 
-from schemas.addresses import mobile_number
+from schemas.addresses import is_mail_address, mobile_number
 from schemas.errors import BadInputError
+from schemas.voicemail import Voicemail
 
 _HEAD = 6
 _LONGEST_SHORT_CODE = 6
@@ -27,6 +29,15 @@ def recipient_number(text: str, region: str) -> str:
     """A number to text, in its one spelling. A short code or an extension has no international form, and stays."""
     number = mobile_number(text)
     return number if len(number) <= _LONGEST_SHORT_CODE else international(number, region) or number
+
+
+def with_one_spelling(voicemail: Voicemail) -> Voicemail:
+    """An outside producer may write a recipient as it is dialled. The outbox and opting out know it by one number."""
+    first, *others = (
+        one.lower() if one.startswith("+") or is_mail_address(one) else recipient_number(one, voicemail.profile.region)
+        for one in voicemail.recipients
+    )
+    return replace(voicemail, recipient=first, other_recipients=tuple(others))
 
 
 def spellings(text: str, region: str) -> set[str]:

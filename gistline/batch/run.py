@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import cast
@@ -13,9 +13,10 @@ from typing import cast
 from msgspec import structs
 
 from gistline.service import Service, open_service
-from gistline.settings import run_ledger_url
+from gistline.settings import ledger_url, run_ledger_url
 from gistline.simulator.server import Simulator
 from gistline.sources.files import Item
+from gistline.subscribers.opt_outs import copy_opt_outs
 from schemas.channel import Channel, channel_of
 from schemas.errors import BadInputError
 from schemas.settings import Settings
@@ -26,7 +27,9 @@ from schemas.state import State
 from streams.delivery import policy
 from streams.delivery.outbox.reports import any_unsent
 from streams.delivery.routes.table import names_a_destination
+from streams.ledger.database import Database, is_missing
 from streams.ledger.entries import Admission, Standing, standings
+from streams.ledger.migrations import open_ledger
 from streams.ledger.result_record import RunResult, result_in_ledger
 from streams.ledger.retention import expire_all
 from streams.runtime.topics import STAGES
@@ -41,14 +44,28 @@ def simulates(settings: Settings) -> bool:
 
 
 async def run_batch(items: Sequence[Item], settings: Settings, report: Callable[[RunResult], None]) -> None:
-    async with _own_settings(settings) as own, open_service(own, STAGES, lasting=False) as service:
+    async with (
+        _reply_ledger(settings) as reply_ledger,
+        _own_settings(settings) as own,
+        open_service(own, STAGES, lasting=False) as service,
+    ):
         await expire_all(service.ledger, settings.retention_seconds)
-        await _Batch(service, simulates(settings), report).run(items)
+        await _Batch(service, simulates(settings), report, reply_ledger).run(items)
+
+
+@asynccontextmanager
+async def _reply_ledger(settings: Settings) -> AsyncIterator[Database | None]:
+    """The service's, if there is one and we text real people. It alone knows who has said STOP."""
+    if simulates(settings) or is_missing(url := ledger_url(settings)):
+        yield None
+        return
+    with closing(await asyncio.to_thread(open_ledger, url)) as ledger:
+        yield ledger
 
 
 @asynccontextmanager
 async def _own_settings(settings: Settings) -> AsyncIterator[Settings]:
-    """Never a service's broker or ledger: our sender would take its SMS from the outbox, and send them our way."""
+    """Never a service's broker or outbox: our sender would take its SMS, and send them our way."""
     settings = structs.replace(settings, kafka=KafkaSettings(), ledger=LedgerSettings(url=run_ledger_url(settings)))
     if not simulates(settings):
         yield settings
@@ -69,7 +86,10 @@ class _Pending:
 
 
 class _Batch:
-    def __init__(self, service: Service, simulated: bool, report: Callable[[RunResult], None]) -> None:
+    def __init__(
+        self, service: Service, simulated: bool, report: Callable[[RunResult], None], reply_ledger: Database | None
+    ) -> None:
+        self._reply_ledger = reply_ledger
         self._service, self._simulated, self._report = service, simulated, report
         self._pending: deque[_Pending] = deque()
         self._route_seen_at = dict.fromkeys(Channel, time.monotonic())
@@ -104,6 +124,8 @@ class _Batch:
         intake = self._service.intake
         recording = await asyncio.to_thread(item.load, self._service.settings)
         voicemail, origin = recording.voicemail, None if self._simulated else recording.origin
+        if self._reply_ledger:
+            await copy_opt_outs(self._reply_ledger, self._service.ledger, voicemail.recipients)
         if recording.problem:
             admission = await intake.notify(voicemail, recording.problem, origin)
         else:

@@ -10,6 +10,7 @@ from gistline.replay.consent import PresentProfile, unwanted_because
 from gistline.replay.outcome import ReplayOutcome
 from gistline.replay.scratch import Scratch
 from gistline.replay.traffic import Original
+from schemas.numbers import with_one_spelling
 from schemas.profile import Profile
 from schemas.settings import Settings
 from schemas.state import State
@@ -62,6 +63,7 @@ class Sending:
         self._outcomes, self._planned = Scratch(ReplayOutcome), Scratch(ReplayOutcome)
 
     def add(self, outcome: ReplayOutcome) -> None:
+        outcome = replace(outcome, voicemail=with_one_spelling(outcome.voicemail))
         self._outcomes.put(outcome.voicemail.id, outcome, outcome.voicemail.accepted_at)
 
     async def plan(self, present: PresentProfile) -> SendingPlan:
@@ -80,7 +82,7 @@ class Sending:
                     plan.repeats += bool(reason)
                     mobiles = policy.recipients_of(entry.pdus.voicemail, can_mail=False)
                     plan.sms += len(mobiles) * max(len(entry.pdus.sms.pdus), len(entry.pdus.late_sms.pdus))
-                    subscribers.put(outcome.voicemail.recipient.lstrip("+"), True)
+                    subscribers.put(outcome.voicemail.recipient, True)
                     self._planned.put(id_, outcome)
         plan.subscribers = len(subscribers)
         return plan

@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 
 from gistline.results.delivery import explained_result
-from gistline.settings import ledger_url, run_ledger_url
+from gistline.settings import existing_ledgers
 from schemas.errors import GistlineError, SettingsError
 from schemas.settings import Settings
 from streams.delivery.outbox.reports import parts_of
-from streams.ledger.database import Connection, is_missing
+from streams.ledger.database import Connection
 from streams.ledger.entries import history, ids_starting_with, standings
 from streams.ledger.migrations import open_ledger
 
@@ -24,11 +24,10 @@ def read_history(settings: Settings, start: str) -> History:
     """The result record with `events` and `parts`, from the service's ledger or from that of `gistline run`."""
     if not re.fullmatch(r"[0-9A-Za-z-]{4,64}", start):
         raise SettingsError("An id is letters and digits. Give at least its first four.")
-    for url in (ledger_url(settings), run_ledger_url(settings)):
-        if not is_missing(url):
-            with closing(open_ledger(url)) as ledger:
-                if found := ledger.call(_read, start):
-                    return found
+    for url in existing_ledgers(settings):
+        with closing(open_ledger(url)) as ledger:
+            if found := ledger.call(_read, start):
+                return found
     raise GistlineError(f"The ledger has no voicemail {start}. Entries expire after {settings.retention_days:g} days.")
 
 

@@ -4,13 +4,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gistline.settings import ledger_url, run_ledger_url
+from gistline.settings import existing_ledgers
 from gistline.subscribers.directory import Directory, load_directory
 from schemas.addresses import is_mail_address, mailbox_name
 from schemas.errors import SettingsError
 from schemas.numbers import spellings
 from schemas.settings import Settings
-from streams.ledger.database import is_missing
 from streams.ledger.erasure import erase_in_ledger
 
 MailDeleter = Callable[[Settings, Directory, set[str]], int]
@@ -31,8 +30,7 @@ class Erasure:
 
 def erase_subscriber(settings: Settings, subscriber: str, delete_mail: MailDeleter) -> Erasure:
     """`subscriber` is a mobile number, a mail address or a mailbox."""
-    urls = [url for url in (ledger_url(settings), run_ledger_url(settings)) if not is_missing(url)]
-    if not urls:
+    if not (urls := existing_ledgers(settings)):
         raise SettingsError("There is no ledger here, so nothing was erased. Give the service's --config.")
     directory, mailbox = load_directory(settings), mailbox_name(subscriber)
     found = directory.find(mailbox)

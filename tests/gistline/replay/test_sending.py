@@ -18,8 +18,10 @@ from streams.delivery.outbox.reports import parts_of
 from streams.delivery.sender import Sender
 from streams.ledger.entries import standings
 from streams.ledger.erasure import erase
+from streams.ledger.replies import set_opt_out
 from streams.runtime.topics import TRANSCRIPTS
 from tests.gistline.replay.site import LONG, finished, transcript
+from tests.support.channels import result
 from tests.support.kafka import produce
 from tests.support.samples import voicemail
 from tests.support.smsc import pdus
@@ -124,3 +126,16 @@ async def test_what_is_queued_reaches_a_handset_unless_erased_after_the_plan(led
     await running
     assert [message.text for message in smsc.received] == ["Ana: call me."]
     assert ledger.call(parts_of, erased.id) == []
+
+
+async def test_numbers_as_dialled_keep_their_stop_and_are_not_texted_twice(channels):
+    stopped, shared = result("2025550102"), result("2025550100", "12025550101")
+    channels.database.call(set_opt_out, "+12025550102", opted_out=True)
+    channels.send()
+    await channels.record(stopped, shared, audio=None)
+    assert await channels.outcomes(stopped, shared) == ["withheld", "delivered"]
+
+    sending = Sending(channels.database, channels.settings, "run", even_delivered=False)
+    for record in (stopped, shared):
+        sending.add(ReplayOutcome(record.voicemail, Original(), record))
+    assert (await sending.plan(lambda _: Profile())).left_out == {"opted_out": 1, "already_sent": 1}
