@@ -66,7 +66,7 @@ def source_warning(settings: Settings) -> str | None:
         return None
     return (
         f"SMS go out from {delivery.source!r}, and carriers in {region} (profile.region) refuse letters as a sender."
-        " Set delivery.source to a number that your provider has registered for texting, such as +12025550111."
+        " Set delivery.source to a number that your provider has registered for texting, with + and country code."
     )
 
 
