@@ -48,11 +48,14 @@ class Service:
 
 
 @asynccontextmanager
-async def open_service(settings: Settings, stages: Collection[str], *, lasting: bool = True) -> AsyncIterator[Service]:
+async def open_service(
+    settings: Settings, stages: Collection[str], *, lasting: bool = True, reply_ledger: Database | None = None
+) -> AsyncIterator[Service]:
     """Run `stages` until the body ends, then drain. A fault in any part cancels the body and is raised.
 
     A service that is not `lasting` only sees its own voicemails through: it has no sweeper, and keeps to the number of
     threads that was asked for, where a lasting one adds a few so that quick work never waits behind decoding.
+    Subscribers' replies go to `reply_ledger`, if one is given, and not to its own.
     """
     async with AsyncExitStack() as stack:
         if lasting:
@@ -62,7 +65,7 @@ async def open_service(settings: Settings, stages: Collection[str], *, lasting: 
         try:
             async with asyncio.TaskGroup() as tasks:
                 parts = _Parts(settings, ledger, tasks, stack)
-                service = await parts.start(stages, lasting)
+                service = await parts.start(stages, lasting, reply_ledger)
                 yield service
                 await parts.drain(service)
         except BaseExceptionGroup as group:
@@ -117,10 +120,10 @@ class _Parts:
         self._stop = asyncio.Event()
         self._waits: list[Callable[[], float]] = []
 
-    async def start(self, stages: Collection[str], lasting: bool) -> Service:
+    async def start(self, stages: Collection[str], lasting: bool, reply_ledger: Database | None) -> Service:
         settings, ledger, progress = self._settings, self._ledger, asyncio.Event()
         sender = (
-            Sender(ledger, settings.delivery, lambda *_: progress.set(), settings.profile.region)
+            Sender(ledger, settings.delivery, lambda *_: progress.set(), settings.profile.region, reply_ledger)
             if "delivery" in stages
             else None
         )

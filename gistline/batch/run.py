@@ -47,7 +47,7 @@ async def run_batch(items: Sequence[Item], settings: Settings, report: Callable[
     async with (
         _reply_ledger(settings) as reply_ledger,
         _own_settings(settings) as own,
-        open_service(own, STAGES, lasting=False) as service,
+        open_service(own, STAGES, lasting=False, reply_ledger=reply_ledger) as service,
     ):
         await expire_all(service.ledger, settings.retention_seconds)
         await _Batch(service, simulates(settings), report, reply_ledger).run(items)

@@ -49,12 +49,14 @@ class Sender:
         settings: DeliverySettings,
         on_settled: Callable[[str, State], None] | None = None,
         region: str = Profile().region,
+        reply_ledger: Database | None = None,
     ) -> None:
         """`on_settled` gets the id and new state of each voicemail that this sender brings to an outcome.
 
-        `region` is where a reply comes from if the SMSC gives its number in national form.
+        `region` is where a reply comes from if the SMSC gives its number in national form. `reply_ledger` takes the
+        replies, if they are for another sender's ledger.
         """
-        self._region = region
+        self._region, self._reply_ledger = region, reply_ledger or database
         self._database, self._settings, self._on_settled = database, settings, on_settled
         routes = make_routes(settings, self.wake, self._hear_receipt, database)
         self._links = {route.name: Link(route, settings) for route in routes}
@@ -135,7 +137,7 @@ class Sender:
         result = await self._database.run(exchange, turn, self._settings)
         self._act_on(turn, result, now)
         if replies:  # After the turn, so that the ledger knows of the SMS that they reply to.
-            await self._database.run(take_replies, [reply for reply, _ in replies], self._settings)
+            await self._reply_ledger.run(take_replies, [reply for reply, _ in replies], self._settings)
             _acknowledge(self._replies, len(replies))
         elif not result.more and not self._drained():
             paced = min(filter(None, (link.delay(now) for link in links)), default=_POLL_SECONDS)

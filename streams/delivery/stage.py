@@ -8,10 +8,9 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from agents.sms.agent import SmsAgent
-from schemas.addresses import is_mail_address
 from schemas.dead_letter import DeadLetter
 from schemas.notification import Labels, Notification
-from schemas.numbers import recipient_number
+from schemas.numbers import with_one_spelling
 from schemas.settings import Settings
 from schemas.sms import Pdus
 from schemas.speech import Speech
@@ -105,14 +104,7 @@ class Delivery:
 
 
 def _with_one_spelling(record: Pdus | DeadLetter) -> Pdus | DeadLetter:
-    """An outside producer may write a recipient as it is dialled. The cap and opting out know it by one number."""
-    if not (voicemail := record.voicemail):
-        return record
-    first, *others = (
-        one.lower() if one.startswith("+") or is_mail_address(one) else recipient_number(one, voicemail.profile.region)
-        for one in voicemail.recipients
-    )
-    return replace(record, voicemail=replace(voicemail, recipient=first, other_recipients=tuple(others)))
+    return replace(record, voicemail=with_one_spelling(record.voicemail)) if record.voicemail else record
 
 
 class _Batch:

@@ -22,6 +22,7 @@ from streams.delivery.outbox.floods import HourlyCap, caller_of, tell_subscriber
 from streams.delivery.outbox.message import HOUR, PRIORITIES, Message
 from streams.delivery.smpp.text import encoding_for
 from streams.ledger.outbox_tables import ASIDES, NOTICE, TEXT, lock_outbox, messages
+from streams.ledger.replies import opted_out_among
 from streams.ledger.tables import voicemails
 
 _its_own = sa.and_(
@@ -94,6 +95,7 @@ def resend(
     """Queue texts or plain notices again, once for each run, and return those that were queued or withheld by the cap.
 
     Unless `even_delivered`, it leaves out each recipient whose text has arrived, or may have, or is on its way.
+    It always leaves out one who has said STOP.
     """
     lock_outbox(connection)
     return _add(connection, _choose_again(connection, entries, settings, run, even_delivered), settings, run)
@@ -128,7 +130,8 @@ def _choose_again(
         return even_delivered or not any(one.state in reaching for one in (earlier if entry.is_notice else texts))
 
     choices = _by_recipient(_with_earlier(connection, entries), settings)
-    return [choice for choice in choices if is_wanted(choice.entry, choice.earlier)]
+    stopped = opted_out_among(connection, {choice.recipient for choice in choices})
+    return [one for one in choices if one.recipient not in stopped and is_wanted(one.entry, one.earlier)]
 
 
 def _with_earlier(connection: sa.Connection, entries: list[OutgoingSms]) -> _WithEarlier:

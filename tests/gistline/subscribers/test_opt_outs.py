@@ -20,12 +20,14 @@ async def run(deployment, smsc, *items):
     return [result["delivery"] for result in results]
 
 
-async def test_run_keeps_to_the_services_stop_and_start(embedded_deployment, smsc):
+async def test_run_keeps_to_the_services_stop_and_start_and_hands_it_any_reply(embedded_deployment, smsc):
     embedded_deployment.ledger.call(set_opt_out, NUMBER, opted_out=True)
     states = await run(embedded_deployment, smsc, ("a", "(202) 555-0100"), ("b", "+12025550101"))
     assert (states, [sms.to for sms in smsc.received]) == (["withheld", "delivered"], ["+12025550101"])
     embedded_deployment.ledger.call(set_opt_out, NUMBER, opted_out=False)
+    smsc.reply("+12025550101", "STOP")
     assert await run(embedded_deployment, smsc, ("c", NUMBER)) == ["delivered"]
+    assert embedded_deployment.ledger.call(opted_out_among, [NUMBER, "+12025550101"]) == {"+12025550101"}
 
 
 def test_opt_in_reaches_the_ledger_of_run(embedded_deployment):

@@ -45,6 +45,15 @@ async def test_stop_and_the_cap_are_for_each_mobile(site):
     assert (site.counter("withheld_hourly_cap"), site.counter("withheld_opted_out")) == (1, 1)
 
 
+async def test_there_is_nothing_to_send_again_if_only_one_who_said_stop_lacks_it(site):
+    site.database.call(set_opt_out, OTHER_MOBILE, opted_out=True)
+    site.send()
+    await site.record(record := result(MOBILE, OTHER_MOBILE))
+    await site.outcomes(record)
+    entries = [OutgoingSms(record, 0)]
+    assert site.database.call(resend, entries, site.settings.delivery, run="again", even_delivered=False) == []
+
+
 async def test_the_text_overtakes_each_ones_notice(site):
     await site.record(notice := result(MOBILE, OTHER_MOBILE, text="notice", notice=True))
     await site.record(result(text="text", of=notice.voicemail))
