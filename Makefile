@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint format docs kafka hybrid-model
+.PHONY: demo install test lint format docs kafka text-models hybrid-model
 
 demo: .venv/.installed
 	$(BIN)/gistline run examples/manifest.jsonl
@@ -28,9 +28,13 @@ docs: .venv/.developing
 kafka: .venv/.developing
 	$(BIN)/python -m devtools.kafka $(PORT)
 
+# Rebuilds the shipped text models from corpus/. Run it again to carry on after a stop.
+text-models: .venv/.developing
+	$(BIN)/python -m devtools.text_models
+
 # Trains the paper's recogniser: make hybrid-model DATA=MANIFEST OUT=DIR
 hybrid-model: .venv/.developing
-	$(BIN)/gistline train acoustic "$(DATA)" --out "$(OUT)" $(addprefix --text ,$(wildcard corpus/voicemails-*.jsonl))
+	$(BIN)/gistline train acoustic "$(DATA)" --out "$(OUT)" $(addprefix --text ,$(wildcard corpus/tidy-*.jsonl))
 
 # bench-speed, bench-load and so on: see docs/benchmarks.md.
 bench-%: .venv/.developing

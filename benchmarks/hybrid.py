@@ -164,7 +164,7 @@ def main() -> None:
     parser.add_argument("train", nargs="?", type=Path, default=DATA / "calls-train/manifest.jsonl")
     parser.add_argument("test", nargs="?", type=Path, default=DATA / "calls-dev/manifest.jsonl")
     parser.add_argument("model", nargs="?", type=Path, default=ROOT / ".cache/hybrid")
-    parser.add_argument("--text", nargs="+", type=Path, default=sorted(ROOT.glob("corpus/voicemails-*.jsonl")))
+    parser.add_argument("--text", nargs="+", type=Path, default=sorted(ROOT.glob("corpus/tidy-*.jsonl")))
     options, plan = parser.parse_args(), TrainingPlan()
     settings = load_settings(None, {"recognition.engine": "hybrid", "recognition.model": str(options.model)})
     chunking, entries = build_agent("chunking", settings), recordings.read_manifest(options.test)

@@ -11,7 +11,7 @@ from schemas.summary import Gist
 class Labels(Struct, frozen=True, kw_only=True):
     priority: Priority = "medium"
     category: str | None = None
-    """None when there is nothing to judge by: no words, or another language."""
+    """None when there is nothing to judge by: no words, or another language, where only priority is judged."""
     spam: bool = False
     priorities: dict[str, float] = {}
     """Each priority's probability by the words alone, likeliest first. Spam and the Urgent flag overrule it."""

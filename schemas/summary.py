@@ -64,11 +64,15 @@ class Term(Struct, frozen=True, array_like=True):
     closing: int | None = 0
     """The same for ending a phrase with it."""
     short: str | None = None
-    """Its abbreviation, or "" if a phrase reads well without it."""
+    """Its abbreviation, if it has one."""
     doubtful: bool = False
     """A number, time, amount or name that is shown with "(?)"."""
     standalone: bool = False
     """A sure time or amount that is not negated: it may be shown when the words around it are unclear."""
+    skip: int = 0
+    """So many terms, from this one on, may be left out of a phrase together, as an aside may."""
+    superseded: bool = False
+    """A value that the caller takes back. It is shown only in the whole message, which also holds the retraction."""
 
 
 class Gist(Struct, frozen=True, kw_only=True):
@@ -81,9 +85,9 @@ class Gist(Struct, frozen=True, kw_only=True):
     wants_call: bool = True
     """False when the caller says not to ring back."""
     terms: list[Term] = []
-    """The whole message, without fillers and without values that the caller took back."""
+    """The whole message, without fillers and without slips that the caller corrected at once."""
     revised: bool = False
-    """Some term no longer holds, as an old time does not. The message is then never sent whole."""
+    """The terms hold an old value but not the words that took it back. The message is then never sent whole."""
     method: Method = "phrases"
     """How the terms were ranked: to be chosen as phrases, or to be dropped one by one."""
 
@@ -92,6 +96,17 @@ class Gist(Struct, frozen=True, kw_only=True):
         return self.caller.text if self.caller else None
 
 
+class Assessment(Struct, frozen=True, kw_only=True):
+    """What the tagger made of the whole message. It travels to the category stage, which need not run it again."""
+
+    priorities: dict[str, float]
+    """Each priority's probability, likeliest first."""
+    categories: dict[str, float]
+    spam_probability: float
+
+
 class Summary(Record, kw_only=True):
     speech: Speech
     gist: Gist
+    assessment: Assessment | None = None
+    """None when there are no words."""

@@ -9,9 +9,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from agents.category.encoder import Encoder, Vectors
 from agents.category.symbols import STOP_WORDS, WORD, plain_words
 from agents.category.topics import KIN, topic_of
-from agents.shared.encoder import Encoder, Vectors
 from agents.shared.ngrams import Ints
 
 Halves = NDArray[np.float16]

@@ -54,6 +54,12 @@ def is_dialable(number: str, region: str) -> bool:
     return parsed is not None and phonenumbers.is_possible_number(parsed)
 
 
+def is_allotted(number: str, region: str) -> bool:
+    """Whether the numbering plan has such a number: 504-555-0120, but not 555-012-0247."""
+    parsed = _parse(number, region)
+    return parsed is not None and phonenumbers.is_valid_number(parsed)
+
+
 def in_north_america(region: str) -> bool:
     return phonenumbers.country_code_for_region(region) == _NORTH_AMERICA
 

@@ -94,15 +94,23 @@ def _quantity(parts: list[_Part], at: int, *, dictated: bool, below: int = 10_00
         return None
     value, at = found
     for name, scale in SCALES.items():
-        if _next(parts, at) != name or scale >= below:
+        if _next(parts, at) != name or scale >= below or value >= scale:
             continue
         value, at = value * scale, at + 1
         joined = _next(parts, at) == "and"
         rest = _quantity(parts, at + joined, dictated=dictated, below=scale) if _next(parts, at + joined) else None
-        last = rest is not None and scale == 1000 and not _is_digit(parts, rest[1])  # "Extension two thousand one".
-        if rest and rest[0] > 0 and (joined or last or rest[0] >= 10 or not dictated):
+        if not rest or not 0 < rest[0] < scale or _begins_another(parts, at + joined, rest[1], value, scale):
+            continue
+        last = scale == 1000 and not _is_digit(parts, rest[1])  # "Extension two thousand one".
+        if joined or last or rest[0] >= 10 or not dictated:
             value, at = value + rest[0], rest[1]
     return value, at
+
+
+def _begins_another(parts: list[_Part], start: int, end: int, value: int, scale: int) -> bool:
+    """Whether the words after a scale start a second amount, as in "one hundred and two hundred"."""
+    following = SCALES.get(_next(parts, end), 0)
+    return 0 < following <= scale or (following > 0 and (value >= following or parts[start].text == "a"))
 
 
 def quantity(words: Sequence[str], start: int) -> tuple[int, int] | None:

@@ -1,30 +1,31 @@
 """Chooses the terms of a shortened message, to fit an exact budget."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from schemas.summary import FACT_WORTH, Onset, Term
+from schemas.summary import FACT_WORTH, Term
 
 DOUBT = "(?)"
 GAP = "..."
-_OMISSION_COST = FACT_WORTH * 80 // 1000
-_ABBREVIATION_COST = FACT_WORTH * 120 // 1000
-_PHRASE_COST = FACT_WORTH * 35 // 1000
-_ORPHAN_COST = FACT_WORTH * 600 // 1000
-"""For a fragment such as "at 4" with nothing before it of its own clause."""
+_ABBREVIATION_COST = FACT_WORTH * 80 // 1000
+_SKIP_COST = FACT_WORTH * 10 // 1000
+_FRAGMENT_COST = FACT_WORTH * 600 // 1000
+"""For a phrase such as "at 4", which begins no statement of its own."""
 _BROKEN_OFF = FACT_WORTH // 2
+_STOPS = (".", "!", "?", GAP)
 _UNREACHED = -(2**30)
 
 
 class Pick(NamedTuple):
-    """A term that the SMS holds."""
+    """A term that the SMS holds. With no text, it ends some terms that a phrase leaves out."""
 
     term: int
     text: str
-    lead: Onset | None = None
-    """None inside a phrase. Else it starts one: as a new sentence, or, if `NOTHING`, after a gap in the same one."""
+    opens: bool = False
+    """It starts a phrase."""
 
 
 class _Step(NamedTuple):
@@ -45,50 +46,43 @@ def _stop(term: Term) -> str:
     return GAP if (term.closing or 0) >= _BROKEN_OFF else "."
 
 
+def _forms(index: int, term: Term, measure: Callable[[str], int]) -> Iterator[tuple[Pick, int, int]]:
+    """Each way for a phrase to get past the term, with the room that it takes and its worth."""
+    if term.skip:
+        yield Pick(index + term.skip - 1, ""), 0, -_SKIP_COST
+    if term.worth is None:
+        return
+    size = measure(shown(term) + term.mark) + 1
+    yield Pick(index, term.text), size, term.worth
+    if term.short:
+        yield Pick(index, term.short), size - measure(term.text) + measure(term.short), term.worth - _ABBREVIATION_COST
+
+
 class PhraseChooser:
     """Finds the phrases of greatest worth, less the costs of their cuts, for every budget up to a limit at once.
 
-    It is a knapsack over a graph. After each term the text is inside a phrase, between two phrases of a clause,
-    or has nothing yet of this clause. A state holds the best score for each length, so the work is terms x budget.
+    It is a knapsack over a graph. Before each term the text is either inside a phrase or outside any. A state holds
+    the best score for each length, so the work is terms x budget.
     """
 
     def __init__(self, terms: Sequence[Term], limit: int, measure: Callable[[str], int]) -> None:
         self._limit = limit
         self._scores = [np.zeros(limit + 1, np.int32)]
         self._steps: list[list[_Step]] = [[]]
-        fresh: int | None = 0
-        inside = between = None
+        outside, inside = 0, None
+        ending_at: defaultdict[int, list[_Step]] = defaultdict(list)
         for index, term in enumerate(terms):
-            if term.onset:
-                fresh, between = self._either(fresh, between), None
-            steps = []
-            if term.worth is not None:
-                size = measure(shown(term) + term.mark) + 1
-                forms = [(term.text, size, term.worth)]
-                if term.short:
-                    saved = measure(term.text) - measure(term.short)
-                    forms.append((term.short, size - saved, term.worth - _ABBREVIATION_COST))
-                elif term.short is not None:
-                    forms.append(("", 0, term.worth - _OMISSION_COST))
-                for text, size, worth in forms:
-                    if inside is not None:
-                        steps.append(_Step(inside, size, worth, Pick(index, text)))
-                    if term.opening is None:
-                        continue
-                    gain = worth - term.opening - _PHRASE_COST
-                    if fresh is not None:
-                        alone = gain - _ORPHAN_COST * (not term.onset)
-                        steps.append(_Step(fresh, size, alone, Pick(index, text, Onset.SENTENCE)))
-                    if between is not None:
-                        steps.append(_Step(between, size + len(GAP) - 1, gain, Pick(index, text, Onset.NOTHING)))
-            inside = self._state(steps)
-            if inside is not None and term.closing is not None and (term.short != "" or term.mark):
-                closed = _Step(inside, len(_stop(term)) - measure(term.mark), -term.closing)
-                between = self._state([closed] if between is None else [_Step(between, 0, 0), closed])
-        self._last = self._either(fresh, between) or 0
-
-    def _either(self, one: int | None, other: int | None) -> int | None:
-        return one if other is None else other if one is None else self._state([_Step(one, 0, 0), _Step(other, 0, 0)])
+            for pick, size, worth in _forms(index, term, measure):
+                if inside is not None:
+                    ending_at[pick.term].append(_Step(inside, size, worth, pick))
+                if term.opening is not None:
+                    gain = worth - term.opening - _FRAGMENT_COST * (not term.onset)
+                    ending_at[pick.term].append(_Step(outside, size, gain, pick._replace(opens=True)))
+            inside = self._state(ending_at.pop(index, []))
+            if inside is not None and term.closing is not None:
+                closed = _Step(inside, max(len(_stop(term)) - measure(term.mark), 0), -term.closing)
+                outside = self._state([_Step(outside, 0, 0), closed]) or outside
+        self._last = outside
 
     def _state(self, steps: list[_Step]) -> int | None:
         steps = [step for step in steps if step.size <= self._limit]
@@ -134,26 +128,31 @@ def drop_words(terms: Sequence[Term], budget: int, measure: Callable[[str], int]
     return list(picks.values())
 
 
+def _capitalised(word: str) -> str:
+    return word[0].upper() + word[1:] if word.islower() and word[0].isascii() and "@" not in word else word
+
+
+def _mark_after_omission(terms: Sequence[Term], last: int, mark: str) -> str:
+    """The punctuation in place of terms that were left out. An aside takes its own commas with it."""
+    if terms[last].mark in (",", ";", ":") and mark not in _STOPS:
+        return "," if last + 1 < len(terms) and terms[last + 1].onset and mark else ""
+    return mark if mark in _STOPS else terms[last].mark or mark
+
+
 def write_phrases(terms: Sequence[Term], picks: Sequence[Pick]) -> str:
     """Join picks as sentences. Something was left out, so the text holds "..." at a gap, or else at its end."""
-    text, mark, stop, lead = "", "", "", None
+    text = mark = stop = ""
     for pick in picks:
         term = terms[pick.term]
-        lead = pick.lead if lead is None else lead
+        mark = stop if pick.opens else mark
         if pick.text:
             word = shown(term, pick.text)
-            mark = mark if lead is None else stop if lead else GAP
-            if (
-                (not text or mark in (".", "!", "?") or lead)
-                and word.islower()
-                and word[0].isascii()
-                and "@" not in word
-            ):
-                word = word[0].upper() + word[1:]
+            word = _capitalised(word) if not text or mark in _STOPS else word
             text += f"{mark} {word}" if text else word
-            lead = None
-        if pick.text or term.mark:
             mark, stop = term.mark, _stop(term)
+        else:
+            mark = _mark_after_omission(terms, pick.term, mark)
+            stop = mark if mark in _STOPS else _stop(term) if term.mark else stop
     if not text:
         return ""
     return text + (stop if GAP in text else "?" * (stop == "?") + GAP)

@@ -15,7 +15,7 @@ from schemas.notification import Notification
 from schemas.sms import Encoding
 from schemas.summary import FACT_WORTH, Name, Phone, Term
 
-_AFFILIATION_WORTH = FACT_WORTH // 5
+_AFFILIATION_WORTH = FACT_WORTH // 8
 _UNSURE = 0.5
 _LEAST_WORDS_TO_JUDGE = 2
 _BODY_SHARE = 0.3
@@ -219,7 +219,7 @@ class Writer:
 
     def _best_phrases(self, room: int) -> tuple[str, list[Term]]:
         """The chooser counts a stop and a space at the end, where the text has a stop, "..." or "?..."."""
-        for budget in range(room + 1, max(room - len(GAP), -1), -1):
+        for budget in range(room + 1, -1, -1):
             picks = self._chooser.choose(budget)
             summary = write_phrases(self._terms, picks)
             if self._measure(summary) <= room:
@@ -232,14 +232,15 @@ class Writer:
         return summary + GAP * bool(picks), self._picked(picks)
 
     def _beginning(self, room: int) -> tuple[str, list[Term]]:
-        """The message from its start, as far as fits and may end a phrase."""
+        """The message from its start, as far as fits and may end a phrase. An old value's retraction might not fit."""
         terms = [term for term in self._terms[: max(room, 0)] if term.text]
+        terms = [replace(term, text=GAP, mark="", doubtful=False) if term.superseded else term for term in terms]
         used, end = len(GAP), 0
         for at, term in enumerate(terms):
             used += self._measure(shown(term))
             if used > room:
                 break
-            end = at + 1 if term.closing is not None else end
+            end = at + 1 if term.closing is not None and not term.superseded else end
             used += self._measure(term.mark) + 1
         kept = terms[:end]
         if not kept and terms and terms[0].text.isalpha() and room > 2 * len(GAP):  # A script with no spaces.

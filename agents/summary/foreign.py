@@ -1,20 +1,24 @@
-"""What can be done for a message that is not in English: its numbers in digits, and a rough ranking of its words."""
+"""What can be done for a message that is not in English: its numbers, its caller and a rough ranking of its words."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from text_to_num import alpha2digit
 
 from agents.shared.phones import digits_of
 from agents.summary.lexicon import words
-from agents.summary.tokens import Kind, Token, merge, sentence_numbers, spell
+from agents.summary.tokens import Kind, Token, is_proper, merge, spell, stretches
 
 _LANGUAGES = ("es", "fr", "de", "it", "pt", "nl")
 _ANDS = words("y et e")
 _NEGATORS = words("no pas nicht kein keine não non niet nie ne не нет inte ikke nu nem ei")
-_LEAST_DIGITS = 7
+_INTRODUCTION = re.compile(
+    r"(?:^| )(?:soy|habla|me llamo|c'est|je suis|je m'appelle|ici|hier ist|hier spricht|ich bin|sono|mi chiamo|sou [oa]"
+    r"|aqui é [oa]|dit is|je spreekt met|det är|det er|mówi|tady|это)$"
+)
+_LEAST_DIGITS = 6
 
 
 def _dictations(tokens: Sequence[Token], language: str) -> Iterator[tuple[int, int, str]]:
@@ -47,9 +51,17 @@ def write_dictated_numbers(tokens: Sequence[Token]) -> list[Token]:
     return [*written, *tokens[done:]]
 
 
+def foreign_caller(tokens: Sequence[Token]) -> range:
+    """The capitalised words after "soy", "c'est" and the like, near the start."""
+    for name in stretches([is_proper(tokens, at) for at in range(min(len(tokens), 14))]):
+        if _INTRODUCTION.search(spell(tokens[max(name.start - 3, 0) : name.start])):
+            return range(name.start, next((at + 1 for at in name if tokens[at].mark), name.stop))
+    return range(0)
+
+
 def foreign_worths(tokens: Sequence[Token]) -> list[float]:
     """Values and negations first, then long words and early ones. A sentence of one or two words is a courtesy."""
-    sentences = sentence_numbers(tokens)
+    sentences = list(accumulate((token.ends_sentence for token in tokens[:-1]), initial=0))
     sizes = Counter(sentences)
     worths = []
     for at, token in enumerate(tokens):

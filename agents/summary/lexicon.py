@@ -26,24 +26,13 @@ NEGATORS = words(
     isn't aren't wasn't weren't haven't hasn't hadn't couldn't shouldn't wouldn't mustn't needn't shan't cant dont
     doesnt didnt wont isnt arent wasnt havent hasnt couldnt shouldnt wouldnt"""
 )
-HEDGES = words(
-    """might may maybe perhaps possibly probably almost nearly thought think thinks supposed wish hoping hope pretend
-    suspect apparently allegedly refuse refused refuses unable forgot failed avoid stop quit ignore disregard instead"""
-)
-INTERJECTIONS = words(
-    """hi hello hey hiya yo okay ok well anyway anyways anyhow yeah yes yep oh alright look listen honestly basically
-    also now then right so and actually sorry"""
-)
-GREETINGS = words("hi hello hey hiya howdy dear morning afternoon evening thanks bye")
+CONDITIONS = words("if unless provided assuming")
+HEDGES = words("might maybe perhaps possibly almost nearly supposed wish refuse refused refuses unable forgot")
+EDITING_TERMS = words("no not sorry mean meant wait oh well actually rather hang hold okay yeah")
 RELATIONS = words(
     """mom mum mam ma mama mommy mummy mother dad da daddy papa pop pops father grandma grandpa granny gran nan nana
     grandad granddad aunt auntie aunty uncle cousin sister sis brother son daughter wife husband niece nephew
     neighbor neighbour landlord landlady"""
-)
-ALARMS = words(
-    """emergency ambulance hospital paramedics icu stroke seizure overdose unconscious collapsed bleeding injured
-    accident crash crashed died dying funeral police arrested jail stolen missing fire smoke flood flooded flooding
-    leak leaking evacuate evacuated"""
 )
 TITLES = words("mr mrs ms miss dr prof st jr sr sgt lt capt rev mt")
 FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | CONJUNCTIONS | SUBORDINATORS | SUBJECTS | AUXILIARIES
@@ -71,4 +60,3 @@ REFERENCE_NOUNS = words(
 )
 EXTENSIONS = words("extension extension's ext ext. extn x")
 LINES = words("cell mobile office home house desk work landline direct pager fax")
-CALL_VERBS = words("call ring phone text dial reach page buzz try contact telephone holler")

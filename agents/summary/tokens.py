@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from itertools import accumulate
+from itertools import pairwise
+from statistics import fmean
 
 from agents.shared.spoken_numbers import is_number_word
+from agents.shared.tagger import Tags
 from agents.summary.lexicon import CONJUNCTIONS, FUNCTION_WORDS, NEGATORS, SUBJECTS, TITLES, words
 from schemas.speech import Word
 
@@ -20,6 +22,7 @@ _LONGEST_WORD = 80
 _PAUSE_SECONDS = 0.5
 _NEGATION_REACH = 12
 _MEANT_TWICE = words("had that is very so bye no knock")
+_UNTAGGED = Tags()
 
 
 class Kind(Enum):
@@ -34,9 +37,6 @@ class Kind(Enum):
     REFERENCE = auto()
 
 
-TIMES = (Kind.DAY, Kind.MONTH, Kind.DATE, Kind.TIME)
-
-
 @dataclass(slots=True)
 class Token:
     """A word, or several that are written as one, from `speech.words[start:end]`."""
@@ -49,12 +49,9 @@ class Token:
     confidence: float = 1.0
     doubtful: bool = False
     kind: Kind = Kind.WORD
-    stale: bool = False
-    """A value that no longer holds, or a number not to ring. The SMS never holds it."""
-    revised: bool = False
-    """It takes the place of another value, so the caller cares about it."""
-    hesitates: bool = False
-    """An "uh" followed it."""
+    tags: Tags = _UNTAGGED
+    superseded: bool = False
+    """A value that no longer holds, but could not be struck out."""
     key: str = field(init=False)
     """The text as word lists have it."""
 
@@ -74,7 +71,15 @@ def merge(tokens: Sequence[Token], text: str, kind: Kind) -> Token:
     """One token in place of several. It is as sure as the least sure of them."""
     confidence, doubtful = min(t.confidence for t in tokens), any(t.doubtful for t in tokens)
     first, last = tokens[0], tokens[-1]
-    return Token(text, last.mark, first.start, last.end, confidence, doubtful, kind, hesitates=last.hesitates)
+    tags = Tags(*map(fmean, zip(*(token.tags for token in tokens), strict=True)))
+    tags = tags._replace(opens=first.tags.opens, closes=last.tags.closes)
+    return Token(text, last.mark, first.start, last.end, confidence, doubtful, kind, tags)
+
+
+def stretches(flags: Sequence[bool]) -> list[range]:
+    """Each longest stretch of places whose flags are true."""
+    edges = [at for at, (before, flag) in enumerate(pairwise([False, *flags, False])) if before != flag]
+    return list(map(range, edges[::2], edges[1::2]))
 
 
 def key_at(tokens: Sequence[Token], index: int) -> str:
@@ -88,10 +93,6 @@ def next_key(tokens: Sequence[Token], index: int) -> str:
 
 def starts_sentence(tokens: Sequence[Token], index: int) -> bool:
     return index == 0 or tokens[index - 1].ends_sentence
-
-
-def sentence_numbers(tokens: Sequence[Token]) -> list[int]:
-    return list(accumulate((token.ends_sentence for token in tokens[:-1]), initial=0))
 
 
 def is_proper(tokens: Sequence[Token], index: int) -> bool:
@@ -132,7 +133,7 @@ def _divide(word: str, following: str) -> tuple[str, str]:
     return text.lstrip("!"), "," if mark in ("—", "–") else mark[-1:]
 
 
-def tokenise(spoken: Sequence[Word]) -> list[Token]:
+def tokenise(spoken: Sequence[Word], tags: Sequence[Tags]) -> list[Token]:
     """Make a token of each word. For an engine that writes no punctuation, pauses stand in for it."""
     punctuated = any(word.text.endswith(tuple(_MARKS)) for word in spoken)
     tokens: list[Token] = []
@@ -148,27 +149,36 @@ def tokenise(spoken: Sequence[Word]) -> list[Token]:
         if fused := _FUSED_EXTENSION.fullmatch(text):
             tokens.append(Token("ext", "", index, index + 1, word.confidence))
             text = fused[2]
-        tokens.append(Token(text[:_LONGEST_WORD], mark, index, index + 1, word.confidence, word.doubtful))
+        text = text[:_LONGEST_WORD]
+        tokens.append(Token(text, mark, index, index + 1, word.confidence, word.doubtful, tags=tags[index]))
     return tokens
 
 
 def without(tokens: Sequence[Token], unwanted: set[int]) -> list[Token]:
-    """Leave tokens out, and mend the punctuation and capitals around the gaps."""
+    """Leave tokens out, and mend the punctuation, the capitals and the edges of phrases around the gaps."""
     kept: list[Token] = []
-    capital = False
-    for index, token in enumerate(tokens):
-        opening = not kept or kept[-1].ends_sentence
-        if index not in unwanted:
-            raised = capital and opening and token.text.islower()
-            kept.append(replace(token, text=token.text[0].upper() + token.text[1:]) if raised else token)
-            capital = False
-        elif opening:
-            capital |= token.text[0].isupper()
-        elif token.ends_sentence:
-            kept[-1] = replace(kept[-1], mark=token.mark)
-        elif token.mark == kept[-1].mark == "," and kept[-1].key in FUNCTION_WORDS - {"that", "you", "it", "there"}:
-            kept[-1] = replace(kept[-1], mark="")
-    return kept
+    done = 0
+    for gap in stretches([at in unwanted for at in range(len(tokens))]):
+        kept += tokens[done : gap.start]
+        gone, done = tokens[gap.start : gap.stop], gap.stop + 1
+        if kept and not kept[-1].ends_sentence:
+            kept[-1] = _before_gap(kept[-1], gone)
+        if gap.stop < len(tokens):
+            kept.append(_after_gap(tokens[gap.stop], gone, opening=not kept or kept[-1].ends_sentence))
+    return [*kept, *tokens[done:]]
+
+
+def _before_gap(token: Token, gone: Sequence[Token]) -> Token:
+    last, dangles = gone[-1], token.key in FUNCTION_WORDS - {"that", "you", "it", "there"}
+    if last.ends_sentence and not dangles:
+        return replace(token, mark=last.mark, tags=token.tags._replace(closes=max(token.tags.closes, last.tags.closes)))
+    return replace(token, mark="") if dangles and token.mark == last.mark else token
+
+
+def _after_gap(token: Token, gone: Sequence[Token], opening: bool) -> Token:
+    raised = opening and token.text.islower() and gone[0].text[0].isupper()
+    tags = token.tags._replace(opens=max(token.tags.opens, gone[0].tags.opens * gone[0].tags.useful))
+    return replace(token, text=token.text[0].upper() + token.text[1:] if raised else token.text, tags=tags)
 
 
 def drop_fillers(tokens: Sequence[Token]) -> list[Token]:
@@ -178,7 +188,7 @@ def drop_fillers(tokens: Sequence[Token]) -> list[Token]:
         for index, token in enumerate(tokens)
         if _FILLER.fullmatch(token.text) and not (token.key == "mm" and is_number_word(key_at(tokens, index - 1)))
     }
-    return without([replace(t, hesitates=True) if at + 1 in fillers else t for at, t in enumerate(tokens)], fillers)
+    return without(tokens, fillers)
 
 
 def drop_asides(tokens: Sequence[Token]) -> list[Token]:

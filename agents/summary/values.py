@@ -6,20 +6,24 @@ A reading that the context does not settle keeps the caller's words: "twelve fif
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
-from agents.shared.spoken_numbers import VALUES, digit_runs, is_number_word, quantity
+from agents.shared.spoken_numbers import SCALES, VALUES, digit_runs, is_number_word, quantity
 from agents.summary.lexicon import (
     DAYS,
     DETERMINERS,
+    FUNCTION_WORDS,
+    MEASURES,
     MONTHS,
     NUMBERED_PLACES,
     PREPOSITIONS,
     REFERENCE_NOUNS,
+    STREETS,
     TIME_LEADS,
     WEEKDAYS,
     words,
 )
-from agents.summary.tokens import Kind, Token, key_at, merge, next_key, starts_sentence
+from agents.summary.tokens import Kind, Token, key_at, merge, next_key, phrase, starts_sentence
 
 _ORDINAL_WORDS = (
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
@@ -32,6 +36,10 @@ _TIME_TAILS = DAYS | set(_HALVES) | words("sharp this o'clock train bus flight m
 _CURRENCIES = {"dollars": "$", "dollar": "$", "bucks": "$", "quid": "£", "euros": "€", "euro": "€"}
 _MONEY = words("rent cost costs price pay paid owe owes quote quoted total comes fee deposit charge bill each balance")
 _LABEL_LINKS = words("number number's is it's was in ends no. #")
+_LARGE = frozenset(SCALES) | words("million billion grand dozen k")
+_UNITS = MEASURES | set(_CURRENCIES) | words("percent pound gallon cent")
+_FRACTIONS = frozenset(_ORDINALS) - {"second"} | {"quarter"}
+_RANGES = words("or to and")
 _WINDOW = 24
 
 Reading = tuple[int, str, Kind]
@@ -56,7 +64,7 @@ def _small(tokens: Sequence[Token], at: int) -> tuple[int, int] | None:
     return (found[0], at + found[1]) if found and found[0] < 100 else None
 
 
-def _is_labelled(tokens: Sequence[Token], at: int) -> bool:
+def is_labelled(tokens: Sequence[Token], at: int) -> bool:
     """Whether the number is what a thing is called, as in "room two twelve" or "order number is 4 4 1"."""
     before = at - 1
     while before > at - 4 and (key_at(tokens, before) in _LABEL_LINKS or _is_letters(tokens, before)):
@@ -107,6 +115,12 @@ def _hour_and_minutes(tokens: Sequence[Token], at: int) -> tuple[int, int, int] 
     return None if more and is_number_word(more) else (hour[0], *minutes)
 
 
+def _counts_things(tokens: Sequence[Token], end: int) -> bool:
+    """Whether a plural follows, as in "two thirty amp fuses"."""
+    following = takewhile(lambda key: key and key not in FUNCTION_WORDS, (next_key(tokens, end + i) for i in (0, 1)))
+    return any(key.endswith("s") for key in following)
+
+
 def _clock_time(tokens: Sequence[Token], at: int) -> Reading | None:
     if re.fullmatch(r"[0-9]{1,2}:[0-9]{2}", tokens[at].key):
         return _with_half(tokens, at, at + 1, tokens[at].text)
@@ -123,13 +137,13 @@ def _clock_time(tokens: Sequence[Token], at: int) -> Reading | None:
     nearby = {token.key for token in tokens[max(at - 6, 0) : end + 1]}
     if after not in _HALVES:
         street = after and tokens[end].capitalised and after not in DAYS
-        if street or after in _CURRENCIES or after == "pounds" or nearby & _MONEY or _is_labelled(tokens, at):
+        if street or after in _UNITS | _LARGE or nearby & _MONEY or is_labelled(tokens, at):
             return None
         led = key_at(tokens, at - 1) in TIME_LEADS | WEEKDAYS
         if tokens[at].key[0].isdigit() and end == at + 1:
             if not (led and "." in tokens[at].key and (not after or after in _TIME_TAILS | PREPOSITIONS)):
                 return None
-        elif not (led or after in _TIME_TAILS or minutes in (15, 30, 45)):
+        elif not (led or after in _TIME_TAILS or (minutes in (15, 30, 45) and not _counts_things(tokens, end))):
             return None
     return _with_half(tokens, at, end, f"{hours}:{minutes:02}")
 
@@ -159,63 +173,120 @@ def _decimal(tokens: Sequence[Token], at: int) -> tuple[str, int] | None:
     while next_key(tokens, end) == "point" and next_key(tokens, end + 1):
         stop = next((i for i in range(end + 1, min(end + 5, len(tokens))) if tokens[i].mark), end + 4)
         runs = digit_runs(_said(tokens[: stop + 1], end + 1))
-        if not runs or runs[0].start:
+        if not runs or runs[0].start or any(token.key in _LARGE for token in tokens[end + 1 : end + 1 + runs[0].end]):
             break
         text, end = f"{text}.{runs[0].digits}", end + 1 + runs[0].end
     return text, end
 
 
-def _with_unit(tokens: Sequence[Token], at: int, end: int, text: str, region: str) -> Reading | None:
+def _with_unit(tokens: Sequence[Token], at: int, end: int, text: str) -> Reading | None:
+    """ "Pounds" stays a word, as it may be a weight."""
     unit = next_key(tokens, end)
     if unit == "percent":
         return end + 1 - at, f"{text}%", Kind.AMOUNT
-    sterling = unit in ("pounds", "pound") and region == "GB" and next_key(tokens, end + 1) != "of"
-    sign = "£" if sterling else _CURRENCIES.get(unit)
+    sign = _CURRENCIES.get(unit)
     if sign is None:
         return None
     cents = _small(tokens, end + 2) if next_key(tokens, end + 1) == "and" else None
-    if cents and next_key(tokens, cents[1]) in ("cents", "pence"):
+    if cents and next_key(tokens, cents[1]) in ("cents", "pence") and "." not in text:
         return cents[1] + 1 - at, f"{sign}{text}.{cents[0]:02}", Kind.AMOUNT
     return end + 1 - at, sign + text, Kind.AMOUNT
 
 
-def _number(tokens: Sequence[Token], at: int, region: str) -> Reading | None:
-    said, labelled = _said(tokens, at), _is_labelled(tokens, at)
-    single = _decimal(tokens, at)
-    if single and (amount := _with_unit(tokens, at, single[1], single[0], region)):
-        return amount
-    # A sentence's end always ends a number, and a comma ends all but a code.
+def _code(tokens: Sequence[Token], at: int, labelled: bool, amount_end: int) -> Reading | None:
+    """Digits that are dictated and not counted: "room two twelve", "four four seven one"."""
+    said = _said(tokens, at)
+    # A sentence's end always ends a number, and a comma ends all but a labelled code.
     stop = next((i for i, word in enumerate(said) if word[-1] in ".?!" or (word[-1] == "," and not labelled)), _WINDOW)
     run = next((run for run in digit_runs(said[: stop + 1]) if run.start == 0), None)
-    if run and at + run.end > (single[1] if single else at + 1):
-        span = tokens[at : at + run.end]
-        if any(token.key[0].isdigit() for token in span):
-            return run.end, " ".join(said[: run.end]).rstrip(span[-1].mark), Kind.REFERENCE
-        amount = _with_unit(tokens, at, at + run.end, run.digits, region)
-        if amount and len(run.digits) == 3 and span[0].key != "one":
-            return amount
-        addressed = next_key(tokens, at + run.end) and tokens[at + run.end].capitalised
-        if labelled or addressed or run.end > 3 or len(run.digits) == run.end > 2 or span[1].key == "oh":
-            return run.end, run.digits, Kind.REFERENCE
-        return run.end, " ".join(token.text for token in span), Kind.NUMBER
+    if not run or at + run.end <= amount_end:
+        return None
+    span, after = tokens[at : at + run.end], next_key(tokens, at + run.end)
+    if any(token.key[0].isdigit() for token in span):
+        return run.end, phrase(span), Kind.REFERENCE
+    street = tokens[at + run.end : at + run.end + 3] if after else []
+    addressed = bool(street) and street[0].capitalised and any(token.key in STREETS for token in street)
+    one_by_one = run.end > 2 and all(VALUES.get(token.key, 0) < 10 and token.key not in SCALES for token in span)
+    known = (
+        labelled
+        or addressed
+        or one_by_one
+        or "oh" in (token.key for token in span)
+        or (run.end >= 7 and _largest_scale(span) == 1)
+    )
+    return (run.end, run.digits, Kind.REFERENCE) if known and after not in _UNITS | _LARGE | {"point"} else None
+
+
+def _is_pronoun(tokens: Sequence[Token], at: int, labelled: bool) -> bool:
+    """Whether a lone "one" is that of "the blue one", and not a time or a room."""
+    before, after = key_at(tokens, at - 1), next_key(tokens, at + 1)
+    timed = before in TIME_LEADS and after in DAYS | {"", "and", "in", "on", "at", "our", "your"}
+    return not (timed or (labelled and before not in _LABEL_LINKS))
+
+
+def _number(tokens: Sequence[Token], at: int) -> Reading | None:
+    labelled, single = is_labelled(tokens, at), _decimal(tokens, at)
+    if code := _code(tokens, at, labelled, single[1] if single else at + 1):
+        return code
     if single is None:
         return None
     text, end = single
-    if tokens[at].key == "one" and end == at + 1:
-        timed = key_at(tokens, at - 1) in TIME_LEADS and next_key(tokens, end) in DAYS | {
-            "",
-            "and",
-            "in",
-            "on",
-            "at",
-            "our",
-            "your",
-        }
-        if not (timed or (labelled and key_at(tokens, at - 1) not in _LABEL_LINKS)):
-            return None
+    if (doubt_end := _doubt_ends(tokens, at, end)) > end:
+        return doubt_end - at, phrase(tokens[at:doubt_end]), Kind.NUMBER
+    if amount := _with_unit(tokens, at, end, text):
+        return amount
+    if tokens[at].key == "one" and end == at + 1 and _is_pronoun(tokens, at, labelled):
+        return None
     if tokens[at].key == "a" and key_at(tokens, at - 1) in DETERMINERS:
         return None
     return end - at, text, Kind.REFERENCE if labelled else Kind.NUMBER
+
+
+def _is_numeric(key: str) -> bool:
+    return bool(key) and (is_number_word(key) or key in _LARGE) and key not in ("oh", "o")
+
+
+def _stretch_end(tokens: Sequence[Token], end: int) -> int:
+    """Where the number words that follow on from `end` stop, with any "and", "a" or "point" among them."""
+    for at in range(end, min(end + _WINDOW, len(tokens))):
+        key = next_key(tokens, at)
+        if _is_numeric(key):
+            end = at + 1
+        elif key not in ("and", "a", "half", "point", "oh"):
+            break
+    return end
+
+
+def _largest_scale(tokens: Sequence[Token]) -> int:
+    return max((SCALES.get(token.key, 10**6) for token in tokens if token.key in _LARGE), default=1)
+
+
+def _doubt_ends(tokens: Sequence[Token], at: int, end: int) -> int:
+    """If the amount in `tokens[at:end]` can also be read another way, the end of the words in doubt; else 0."""
+    after, then = next_key(tokens, end), next_key(tokens, end + 1)
+    if _is_numeric(after) or after.removesuffix("s") in _FRACTIONS or (after in ("point", "oh") and _is_numeric(then)):
+        return _stretch_end(tokens, end + 1)  # "Two twenty dollar bills", "two million five hundred thousand".
+    if after in _UNITS and not after.endswith(("s", "percent")) and end > at + 1 and tokens[at].key != "a":
+        return end + 1  # "Twenty five dollar bills": twenty of them?
+    if after in _CURRENCIES and _is_numeric(then):
+        return _stretch_end(tokens, end + 1)  # "Five dollars fifty".
+    if tokens[end - 1].key in SCALES and after == "and" and then in _ORDINALS:
+        return end + 2
+    second = end + (after in _RANGES)
+    if (after in _RANGES or tokens[end - 1].mark == ",") and _is_numeric(key_at(tokens, second)):
+        last = _stretch_end(tokens, second + 1)
+        if _largest_scale(tokens[second:last]) > _largest_scale(tokens[at:end]):
+            return last  # "Four or five thousand" may start at 4 or at 4,000.
+    return 0
+
+
+def _in_doubt(tokens: Sequence[Token], at: int) -> Reading | None:
+    """Words that what leads them puts in doubt: "a few hundred and fifty", "between a hundred and ten"."""
+    end, before = _stretch_end(tokens, at + 1), key_at(tokens, at - 1)
+    ranged = before == "between" and "and" in {token.key for token in tokens[at:end]}
+    swallowed = ranged and (found := quantity(_said(tokens, at), 0)) is not None and at + found[1] == end
+    headless = tokens[at].key in _LARGE or (before in ("half", "point") and bool(next_key(tokens, at)))
+    return (end - at, phrase(tokens[at:end]), Kind.NUMBER) if swallowed or headless else None
 
 
 def _kind_as_written(tokens: Sequence[Token], at: int) -> Kind:
@@ -231,17 +302,23 @@ def _kind_as_written(tokens: Sequence[Token], at: int) -> Kind:
     return Kind.REFERENCE if re.search("[0-9]", token.key) else Kind.WORD
 
 
-def write_values(tokens: Sequence[Token], region: str) -> list[Token]:
+def write_values(tokens: Sequence[Token]) -> list[Token]:
     """Give each date, time, amount, number and reference one token, of its kind and in its written form."""
-    readers: list[Callable[[Sequence[Token], int], Reading | None]] = [_relative_time, _date, _clock_time]
+    readers: list[Callable[[Sequence[Token], int], Reading | None]] = [
+        _in_doubt,
+        _relative_time,
+        _date,
+        _clock_time,
+        _number,
+    ]
     written, at = [], 0
     while at < len(tokens):
         token = tokens[at]
         first = token.key.partition("-")[0]
-        numeric = is_number_word(first) or token.key[0].isdigit() or first in _ORDINALS or first in ("quarter", "half")
+        numeric = is_number_word(first) or token.key[0].isdigit() or first in (*_ORDINALS, "quarter", "half", "million")
         found = None
         if token.kind is Kind.WORD and (numeric or next_key(tokens, at + 1) in ("hundred", "thousand")):
-            found = next(filter(None, (read(tokens, at) for read in readers)), None) or _number(tokens, at, region)
+            found = next(filter(None, (read(tokens, at) for read in readers)), None)
         if found:
             size, text, kind = found
             written.append(merge(tokens[at : at + size], text, kind))

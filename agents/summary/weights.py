@@ -6,8 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from agents.shared.tagger import Tags
 from agents.summary.lexicon import DAY_PARTS, NUMBERED_PLACES, RELATIONS, STREETS, TITLES
+from agents.summary.reading import read_speech
 from agents.summary.tokens import Kind, Token, is_proper
+from schemas.speech import Speech
 
 _LISTED = RELATIONS | TITLES | DAY_PARTS | NUMBERED_PLACES | STREETS - {"way", "close", "place"}
 
@@ -23,11 +26,12 @@ class Collection:
     """Terms that are mostly written as proper names. The list finds them in text that has no capitals."""
 
     @classmethod
-    def count(cls, messages: Iterable[Sequence[Token]]) -> Self:
+    def count(cls, messages: Iterable[Speech]) -> Self:
         counts: Counter[str] = Counter()
         proper: Counter[str] = Counter()
         total = 0
-        for tokens in messages:
+        for speech in messages:
+            tokens = read_speech(speech, [Tags()] * len(speech.words), "US").tokens
             total += 1
             counts.update({token.key for token in tokens if token.kind is Kind.WORD})
             proper.update({token.key for at, token in enumerate(tokens) if is_proper(tokens, at)})

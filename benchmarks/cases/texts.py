@@ -15,6 +15,8 @@ from devtools.deployment import Deployment
 
 HALF_WORDS = 6
 SIZES = 200, 10_000, 100_000
+TAGGED_SIZES = 200, 2_000, 20_000
+"""The tagger reads each of these, which takes far longer than all the rest."""
 TRAINING_MB = 4000
 """Training holds every message's features, so the service's cap does not suit it."""
 
@@ -83,10 +85,10 @@ def directory(deployment: Deployment, total: int) -> Costs:
 
 
 CASES = {
-    "text-summarize": Case(summarize, "transcript", SIZES),
-    "text-evaluate": Case(evaluate, "transcript", SIZES),
+    "text-summarize": Case(summarize, "transcript", TAGGED_SIZES),
+    "text-evaluate": Case(evaluate, "transcript", TAGGED_SIZES),
     "text-train": Case(train, "transcript", SIZES),
-    "text-replay": Case(replay, "transcript", SIZES, kafka=True),
-    "text-play": Case(play, "transcript", SIZES, kafka=True),
+    "text-replay": Case(replay, "transcript", TAGGED_SIZES, kafka=True),
+    "text-play": Case(play, "transcript", TAGGED_SIZES, kafka=True),
     "directory": Case(directory, "mailbox", SIZES),
 }

@@ -38,8 +38,11 @@ def command(file: Path, as_json: bool, settings: Settings) -> None:
         except BadInputError as error:
             return failure(label, str(error))
 
-    failed = False
+    failed, empty = False, True
     for result in in_order(summarize, read_rows(file, "text"), thread_count(settings)):
+        empty = False
         failed |= result["status"] == "failed"
         print_json(result) if as_json else show_result(result, transcript=False)
+    if empty:
+        raise BadInputError(f"{'Standard input' if str(file) == '-' else file} has no rows to summarise.")
     sys.exit(int(failed))

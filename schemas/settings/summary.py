@@ -16,7 +16,7 @@ class SummarySettings(Section, frozen=True):
         float, Meta(gt=0, le=1, description="The greatest share of a transcript's characters that its summary holds.")
     ] = 1.0
     model: Annotated[
-        str, Meta(description="The folder that `gistline train text` wrote. Empty: the shipped model.")
+        str, Meta(description="A folder that `gistline train text` or `train tagger` wrote. Empty: the shipped models.")
     ] = ""
     confidence_weight: Annotated[float, Meta(ge=0, description="For `words`: how much a word's confidence counts.")] = (
         1.0

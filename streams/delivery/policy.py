@@ -9,6 +9,9 @@ from schemas.voicemail import Voicemail
 
 OPTED_OUT = "opted_out"
 NO_MAIL_SERVER = "no_mail_server"
+_JUDGED_LANGUAGES = ("es", "fr", "de")
+"""The tagger was taught priorities in these too. Their subscribers keep quiet hours for what is clearly routine."""
+_HARDLY_URGENT = 0.05
 
 
 def recipients_of(voicemail: Voicemail, *, can_mail: bool) -> list[str]:
@@ -35,7 +38,7 @@ def not_before(pdus: Pdus, now: float) -> float:
     """The earliest time at which it may leave."""
     profile, at_once = pdus.voicemail.profile, _comes_at_once(pdus)
     leaves = now if at_once or profile.others_at == NEVER else _next(profile.others_at, now, profile)
-    wakes = at_once and profile.wake_for_high and pdus.labels.priority == "high" and not pdus.labels.spam
+    wakes = at_once and profile.wake_for_high and _may_be_urgent(pdus)
     if profile.quiet_hours and not wakes:
         start, end = profile.quiet_hours.split("-")
         clock = f"{_local(leaves, profile):%H:%M}"
@@ -51,6 +54,15 @@ def held_because(pdus: Pdus, until: float) -> str | None:
         return "spam" if pdus.labels.spam and profile.spam != "label" else "others_at"
     quiet_ends = profile.quiet_hours.partition("-")[2]
     return "quiet_hours" if quiet_ends and _next(quiet_ends, until - 3600, profile) <= until else None
+
+
+def _may_be_urgent(pdus: Pdus) -> bool:
+    """Words in another language are judged less well, or not at all, and an emergency among them must not wait."""
+    labels = pdus.labels
+    if labels.category is None and any(map(str.isalpha, pdus.speech.text)) and labels.priority != "high":
+        judged = pdus.voicemail.profile.language in _JUDGED_LANGUAGES and "high" in labels.priorities
+        return not judged or labels.priorities["high"] >= _HARDLY_URGENT
+    return labels.priority == "high" and not labels.spam
 
 
 def _comes_at_once(pdus: Pdus) -> bool:

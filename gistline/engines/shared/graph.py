@@ -13,7 +13,7 @@ from onnx import helper, numpy_helper
 Tensor = NDArray[Any]
 
 _CONTRIB = "com.microsoft"
-_CONTRIB_OPERATORS = {"DynamicQuantizeMatMul", "MultiHeadAttention", "QuickGelu"}
+_CONTRIB_OPERATORS = {"DynamicQuantizeMatMul", "Gelu", "MultiHeadAttention", "QuickGelu"}
 _PAGE = 4096
 
 

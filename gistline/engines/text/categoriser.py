@@ -13,7 +13,8 @@ from schemas.errors import SettingsError
 
 FILE_NAME = "category.model"
 SHIPPED = Path(__file__).parent / "shipped"
-_VERSION = 1  # Also stands for the features and the encoder that a model was fitted to.
+_VERSION = 2
+"""Also stands for the features and the encoder that a model was fitted to. In 1, no linear scorer is missing."""
 
 
 def save_categoriser(categoriser: Categoriser, folder: Path) -> None:
@@ -27,8 +28,8 @@ def load_categoriser(folder: Path = SHIPPED) -> Categoriser:
     path = folder / FILE_NAME
     try:
         version, model = msgspec.msgpack.decode(gzip.decompress(path.read_bytes()), type=tuple[int, msgspec.Raw])
-        if version != _VERSION:
-            raise SettingsError(f"{path} has format {version}, but this Gistline reads {_VERSION}. Train it again.")
+        if version > _VERSION:
+            raise SettingsError(f"{path} has format {version}, but this Gistline reads up to {_VERSION}.")
         return msgspec.msgpack.decode(model, type=Categoriser, dec_hook=lambda _, data: np.load(io.BytesIO(data)))
     except FileNotFoundError:
         raise SettingsError(f"There is no {FILE_NAME} in {folder}. `gistline train text` writes one.") from None

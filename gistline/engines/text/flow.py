@@ -1,8 +1,8 @@
 """The text stages alone, called in turn, for text that was not recognised here."""
 
 import time
+import unicodedata
 
-from agents.shared.cards import mask_cards
 from gistline.engines.text import stages
 from schemas.errors import BadInputError
 from schemas.settings import Settings
@@ -28,7 +28,8 @@ class TextFlow:
         """Written words are taken as sure."""
         if len(text) > MAX_CHARACTERS:
             raise BadInputError(f"the text is over the limit of {MAX_CHARACTERS:,} characters")
-        words = mask_cards([Word(word, 0, 0, 1) for word in text.encode(errors="replace").decode().split()])
+        composed = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+        words = [Word(word, 0, 0, 1) for word in composed.split()]
         return self.of_speech(Speech(status="ok" if words else "no_speech", duration=0, words=words), label)
 
     def of_speech(self, speech: Speech, label: str = "") -> Pdus:

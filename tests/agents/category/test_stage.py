@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.category.categoriser import choose_priority
-from agents.shared.encoder import LAYERS, WIDTH
+from agents.category.encoder import LAYERS, WIDTH
 from agents.shared.language import is_english
 from gistline.engines.text.categoriser import FILE_NAME, SHIPPED, load_categoriser
 from schemas.errors import SettingsError
@@ -44,6 +44,8 @@ def test_plain_cases(label, text, priority, category):
         "It's Anne. The baby's having trouble breathing.",
         "Hi, it's Kim. Dad's in intensive care. The doctors say it doesn't look good.",
         "It's me. The basement is flooding.",
+        "Hey, it's Jim. Your house is on fire.",
+        "Hey, it's Raj. We've been hacked, customer data is leaking.",
     ],
 )
 def test_an_emergency_is_urgent_though_it_asks_for_no_hurry(label, text):
@@ -89,12 +91,24 @@ def test_the_urgent_flag_wins_even_with_no_words(label):
         ("", "failed"),
         ("", "ok"),
         ("555 0100", "ok"),
-        ("Hola, soy tu hermana. Llámame cuando puedas, por favor.", "ok"),
-        ("Привет, это мама, перезвони мне.", "ok"),
     ],
 )
-def test_nothing_is_guessed_without_english_words(label, text, status):
+def test_nothing_is_guessed_without_words(label, text, status):
     assert label(text, status) == Labels()
+
+
+@pytest.mark.parametrize(
+    ("text", "priority"),
+    [
+        ("Soy Rosa. Papá no respira bien y viene la ambulancia, ven ahora mismo por favor.", "high"),
+        ("C'est moi. Il y a le feu dans la cuisine, les pompiers arrivent, viens vite.", "high"),
+        ("Hier ist Jan. Mama ist gestürzt und wir sind in der Notaufnahme, bitte komm sofort.", "high"),
+        ("Hola, soy tu hermana. Llámame cuando puedas, por favor.", "medium"),
+    ],
+)
+def test_in_another_language_only_urgency_is_judged(label, text, priority):
+    labels = label(text)
+    assert (labels.priority, labels.category, labels.spam) == (priority, None, False)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +131,7 @@ def test_language(text, english):
 def test_any_text_gets_ranked_probabilities_or_none(label, text):
     labels = label(text)
     if labels.category is None:
-        assert labels == Labels()
+        assert (labels.categories, labels.spam, labels.priority == "low") == ({}, False, False)
         return
     for ranked in (labels.priorities, labels.categories):
         assert list(ranked.values()) == sorted(ranked.values(), reverse=True)

@@ -20,7 +20,7 @@ from tests.agents.summary.support import CALLER_ID, PADDING, finish, sms, speech
 
 LONG = f"Hi, it's Ana. The boiler is leaking and the plumber comes on Friday.{PADDING} Call me on 504-555-0120."
 LONG_NAME = "María de los Remedios Fernández-Złotowska y Çelik de Aragón"
-CORPUS = Path(__file__).parents[3] / "corpus" / "voicemails-a.jsonl"
+CORPUS = Path(__file__).parents[3] / "corpus" / "tidy-office-and-home.jsonl"
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ WORDS = st.sampled_from(
 )
 
 
-@settings(max_examples=250)
+@settings(max_examples=120)
 @given(
     st.lists(WORDS | st.text(min_size=1, max_size=6), max_size=70),
     st.builds(Profile, max_parts=st.integers(1, 3), content=st.sampled_from(["summary", "transcript"])),

@@ -1,10 +1,18 @@
-"""Runs a written voicemail through the summary and sms stages. A word led by ~ is one that recognition doubts."""
+"""Runs a written voicemail through the summary and sms stages. A word led by ~ is one that recognition doubts.
+
+Tests of the exact code give the tags themselves, by marks in the text: see `marked`. The others ask the real tagger.
+"""
 
 import functools
+import re
 
+from agents.shared.tagger import Tagging, Tags
+from agents.sms.agent import SmsAgent
+from agents.summary.agent import SummaryAgent
 from agents.summary.reading import read_speech
 from agents.summary.tokens import phrase
-from gistline.engines import build_agent
+from gistline.engines.text.summariser import SHIPPED, load_collection
+from gistline.engines.text.tagger import load_tagger
 from schemas.notification import Labels, Notification
 from schemas.settings import Settings
 from schemas.settings.summary import SummarySettings
@@ -31,26 +39,67 @@ def voicemail_of(**fields):
     return Voicemail(id="test", recipient="+15045550100", accepted_at=1_800_000_000, called_at=1_800_000_000, **fields)
 
 
+_MARKS = {"[]": "keep", "<>": "caller", "()": "skip", "//": "struck", "**": "old", "##": "phone", "^^": "amendment"}
+_MARKS |= {"__": "label"}
+
+
+def marked(text):
+    """The plain text and its tags, from [phrase] <caller> (aside) /slip/ *old value* #number# ^amendment^ _label_."""
+    words = list(re.finditer(r"\S+", text))
+    tags = [{} for _ in words]
+    for (first, last), name in _MARKS.items():
+        for span in re.finditer(f"{re.escape(first)}.*?{re.escape(last)}", text):
+            inside = [
+                tags[at] for at, word in enumerate(words) if word.end() > span.start() and word.start() < span.end()
+            ]
+            for one in inside:
+                one[name] = 0.95
+            if name == "keep":
+                inside[0]["opens"] = inside[-1]["closes"] = 0.95
+    plain = text.translate(dict.fromkeys(map(ord, "".join(_MARKS))))
+    return plain, [Tags(useful=one.get("keep", 0), **one) for one in tags]
+
+
+def read_marked(text, region="US"):
+    plain, tags = marked(text)
+    return read_speech(speech_of(plain), tags, region)
+
+
+def sms_marked(text, settings=None, **voicemail):
+    plain, tags = marked(text)
+    summariser = SummaryAgent(settings or SummarySettings(), lambda _: Tagging(tags, None, True), _collection())
+    return _finish(summariser, speech_of(plain), None, settings, voicemail).sms.text
+
+
+@functools.cache
+def _collection():
+    return load_collection(SHIPPED)
+
+
+@functools.cache
+def _tagging(*words):
+    return load_tagger(Settings())(words)
+
+
 def read(text, region="US"):
-    return read_speech(speech_of(text), region)
+    speech = speech_of(text)
+    return read_speech(speech, _tagging(*speech.text.split()).words, region)
 
 
 def written(text, region="US"):
     return phrase(read(text, region).tokens)
 
 
-@functools.cache
-def _agents(summary):
-    return [build_agent(stage, Settings(summary=summary)) for stage in ("summary", "sms")]
-
-
 def finish(speech, labels=None, settings=None, **voicemail):
     """The `Pdus` record for a text or a `Speech`."""
-    summariser, writer = _agents(settings or SummarySettings())
-    speech = speech_of(speech) if isinstance(speech, str) else speech
+    summariser = SummaryAgent(settings or SummarySettings(), lambda words: _tagging(*words), _collection())
+    return _finish(summariser, speech_of(speech) if isinstance(speech, str) else speech, labels, settings, voicemail)
+
+
+def _finish(summariser, speech, labels, settings, voicemail):
     (summary,) = summariser.process(Transcript(voicemail=voicemail_of(**voicemail), speech=speech))
     labelled = Notification(voicemail=summary.voicemail, speech=speech, gist=summary.gist, labels=labels or Labels())
-    return writer.process(labelled)[0]
+    return SmsAgent(settings or SummarySettings()).process(labelled)[0]
 
 
 def sms(speech, labels=None, settings=None, **voicemail):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agents.shared.phones import digits_of, write_caller_id, write_number
 from agents.shared.spoken_numbers import quantity, spoken_digits
-from tests.agents.summary.support import read, written
+from tests.agents.summary.support import read
 
 DIGIT_WORDS = "zero one two three four five six seven eight nine".split()
 
@@ -169,26 +169,6 @@ def test_grouping_never_changes_a_digit(digits, region):
 def test_a_caller_id_is_written_for_dialling_from_the_region():
     assert [write_caller_id("+15045550120", region) for region in ("US", "GB")] == ["504-555-0120", "+1-504-555-0120"]
     assert write_caller_id("anonymous", "US") == ""
-
-
-@pytest.mark.parametrize(
-    ("said", "expected"),
-    [
-        ("Come at quarter past three.", "Come at 3:15"),
-        ("Come at quarter to one.", "Come at 12:45"),
-        ("Come at seven oh five p.m. on the twelfth.", "Come at 7:05pm on the 12th"),
-        ("It's forty-two dollars and ten cents, or five percent.", "It's $42.10, or 5%"),
-        ("We're in room two twelve.", "We're in room 212"),
-        ("Call the office at 908-555-0120. No, wait, call my cell, 908-555-0145.", "Call 908-555-0145"),
-        ("My old number, 503-555-0144, is dead.", "My old number is dead"),
-        ("The old one, 918-555-0140, doesn't ring here anymore.", "The old one doesn't ring here anymore"),
-        ("Our old line, 918-555-0140, stopped working.", "Our old line stopped working"),
-        ("The rent is twelve fifty.", "The rent is twelve fifty"),
-        ("The one I want is, um, the blue one.", "The one I want is the blue one"),
-    ],
-)
-def test_values_are_written_in_digits_only_when_their_reading_is_sure(said, expected):
-    assert written(said) == expected
 
 
 @pytest.mark.parametrize(

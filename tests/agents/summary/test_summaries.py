@@ -3,12 +3,17 @@
 import json
 import subprocess
 import sys
+import unicodedata
+from pathlib import Path
 
 import pytest
 
+from gistline.engines.text.flow import TextFlow
+from schemas.settings import Settings
 from schemas.settings.summary import SummarySettings
 from tests.agents.summary.support import PADDING, finish, sms
 
+FIELD = [json.loads(line) for line in Path(__file__).with_name("field.jsonl").read_text("utf-8").splitlines()]
 FALL = (
     "Hi, it's Odile. Um, Mama fell on the back steps and I couldn't get her up, so the neighbor helped and now we're at"
     " Mercy emergency. They think it's her hip. Please bring her medicines tomorrow. Call me at five oh four, five five"
@@ -116,3 +121,17 @@ def test_the_news_and_the_callers_role_come_before_good_manners(said, wanted, un
     text = sms(said + PADDING)
     assert wanted in text
     assert unwanted not in text
+
+
+def test_decomposed_accents_change_nothing():
+    flow, text = TextFlow(Settings()), "Hola, soy Inés. Mamá se cayó y está en urgencias, llámame al número de papá."
+    composed, decomposed = (flow(unicodedata.normalize(form, text)) for form in ("NFC", "NFD"))
+    assert (decomposed.sms, decomposed.labels) == (composed.sms, composed.labels)
+
+
+@pytest.mark.parametrize("case", FIELD, ids=lambda case: case["id"])
+def test_faults_from_the_field(case):
+    pdus = TextFlow(Settings())(case["text"])
+    assert any(text in pdus.sms.text for text in case["right"]), pdus.sms.text
+    assert not any(text in pdus.sms.text for text in case["wrong"]), pdus.sms.text
+    assert pdus.labels.priority in case.get("priority", ["high", "medium", "low"])

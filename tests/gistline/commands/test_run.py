@@ -164,3 +164,8 @@ def test_a_mail_with_only_a_link_is_not_called_an_empty_file(embedded_deployment
     mail, empty = lines(embedded_deployment.run("run", *paths, "--json"))
     assert (mail["error"], empty["error"]) == ("the voicemail came without its recording", "the file is empty")
     assert mail["sms"]["text"].startswith("Voicemail from Omar Diaz")
+
+
+def test_summarize_says_so_when_a_file_has_no_rows(embedded_deployment):
+    result = embedded_deployment.run("summarize", "-", stdin="id,text\n")
+    assert (result.returncode, "has no rows" in result.stderr) == (1, True)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from schemas.notification import Labels
 from schemas.profile import Profile
+from schemas.speech import Speech, Word
 from streams.delivery.policy import not_before, withheld_because
 from tests.support.smsc import pdus
 
@@ -78,3 +79,19 @@ CLOCKS = st.times().map(lambda clock: f"{clock:%H:%M}")
 def test_quiet_hours_end_within_a_day_even_when_the_clocks_change(start, end, day, later):
     now = at(day) + later
     assert now <= not_before(message({"quiet_hours": f"{start}-{end}"}, {}), now) <= now + 25 * 3600
+
+
+@pytest.mark.parametrize(
+    ("language", "priorities", "leaves"),
+    [
+        ("en", {"high": 0.01}, "01-04 23:00"),
+        ("pl", {"high": 0.01}, "01-04 23:00"),
+        ("es", {}, "01-04 23:00"),
+        ("es", {"high": 0.2}, "01-04 23:00"),
+        ("es", {"high": 0.01}, "01-05 07:00"),
+    ],
+)
+def test_another_language_waits_out_quiet_hours_only_if_judged_routine(language, priorities, leaves):
+    foreign = message(NIGHT | {"language": language}, {"category": None, "priorities": priorities})
+    foreign = replace(foreign, speech=Speech(status="ok", duration=2, words=[Word("Ven.", 0, 1, 1)]))
+    assert not_before(foreign, at("01-04 23:00")) == at(leaves)

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from agents.category.categoriser import GENUINE, SPAM, Calibration, Classifier
+from agents.category.encoder import Vectors
+from agents.category.features import Linear
 from agents.category.language_models import LanguageModels, Recipe
 from agents.shared.ngrams import Floats, Ints
 from gistline.engines.text.training.examples import Example
@@ -73,30 +76,38 @@ def deal_folds(texts: Sequence[str], classes: Ints) -> Ints:
     return np.array([dealt[key] for key in keys])
 
 
-def train_classifier(examples: Sequence[Example], design: Design, labels: Labelled, recipe: Recipe) -> Fitted:
-    """`design` has a row for each of `examples`."""
+def train_classifier(examples: Sequence[Example], design: Design | None, labels: Labelled, recipe: Recipe) -> Fitted:
+    """`design` has a row for each of `examples`. With none, the classifier has only its language models."""
     names, rows, classes = labels
     texts = np.array([examples[row].text for row in rows], object)
     folds = deal_folds(texts.tolist(), classes)
     tests = [folds == fold for fold in range(FOLDS if len(rows) < _ONE_FOLD_FROM else 1)]
+    held_out = [
+        LanguageModels.train(texts[~test].tolist(), classes[~test], recipe).scores(texts[test].tolist())
+        for test in tests
+    ]
+    scores, truth = np.concatenate(held_out)[..., None], np.concatenate([classes[test] for test in tests])
+    alone, linear, combined = _calibrate(scores, truth), None, None
+    if design:
+        linear, linear_scores = _fit_linear(design, len(examples), labels, tests)
+        scores = np.concatenate([scores, linear_scores[..., None]], axis=-1)
+        combined = _calibrate(scores, truth)
+    accuracy = float(np.mean((combined or alone).probabilities(scores).argmax(axis=1) == truth))
+    models = LanguageModels.train(texts.tolist(), classes, recipe)
+    return Fitted(Classifier(names, models, linear, alone, combined), accuracy)
 
-    # One fit for each fold, and a last one to all the messages.
-    targets = np.zeros((len(examples), len(tests) + 1, len(names)), np.float32)
+
+def _fit_linear(design: Design, size: int, labels: Labelled, tests: list[NDArray[np.bool_]]) -> tuple[Linear, Vectors]:
+    """One fit for each fold, which scores the messages held out from it, and a last one to all the messages."""
+    names, rows, classes = labels
+    targets = np.zeros((size, len(tests) + 1, len(names)), np.float32)
     targets[rows, :, classes] = 1
     used = np.zeros(targets.shape, bool)
     used[rows] = ~np.stack([*tests, np.zeros(len(rows), bool)], axis=1)[..., None]
-    weights = design.solve(targets.reshape(len(examples), -1), used.reshape(len(examples), -1))
-    linear_scores = design.scores(weights).reshape(targets.shape)[rows]
-
-    held_out = []
-    for fold, test in enumerate(tests):
-        models = LanguageModels.train(texts[~test].tolist(), classes[~test], recipe)
-        held_out.append(np.stack([models.scores(texts[test].tolist()), linear_scores[test, fold]], axis=-1))
-    scores, truth = np.concatenate(held_out), np.concatenate([classes[test] for test in tests])
-    alone, combined = _calibrate(scores[..., :1], truth), _calibrate(scores, truth)
-    models, linear = LanguageModels.train(texts.tolist(), classes, recipe), design.linear(weights[:, -len(names) :])
-    accuracy = float(np.mean(combined.probabilities(scores).argmax(axis=1) == truth))
-    return Fitted(Classifier(names, models, linear, alone, combined), accuracy)
+    weights = design.solve(targets.reshape(size, -1), used.reshape(size, -1))
+    scores = design.scores(weights).reshape(targets.shape)[rows]
+    held_out = np.concatenate([scores[test, fold] for fold, test in enumerate(tests)])
+    return design.linear(weights[:, -len(names) :]), held_out
 
 
 def _calibrate(scores: Floats, classes: Ints) -> Calibration:

@@ -17,6 +17,10 @@ from schemas.speech import Speech, Word
 _BLANK = {"", "-", "n/a", "#n/a", "na", "nan", "null", "\\n"}
 _TRUTHS = dict.fromkeys("true yes y 1 1.0 spam".split(), True) | dict.fromkeys("false no n 0 0.0".split(), False)
 _PRIORITIES: dict[str, Priority] = {"high": "high", "medium": "medium", "low": "low"}
+_SPANS = ("caller", "topic", "key", "keep", "extra", "skip", "struck", "old", "phone", "amendment", "label")
+
+Span = tuple[int, int]
+"""Where some words start and end in a text, in characters."""
 
 
 class Slot(Struct, frozen=True):
@@ -41,8 +45,10 @@ class Example(Struct, frozen=True, kw_only=True):
     """Empty when the facts were not labelled: `caller` and `phones` then say nothing either."""
     reject: list[str] = []
     """Values that the caller corrected, which the SMS must not show."""
-    holds: list[str] = []
-    """What still holds, in a message that is there only to teach `reject`."""
+    no_call: bool | None = None
+    """The caller says that there is no need to ring back."""
+    spans: dict[str, list[Span]] = {}
+    """The words that play each part: see `corpus/README.md`. A part that is missing was not labelled."""
 
     def speech(self) -> Speech:
         return Speech(status="ok", duration=0, words=[Word(word, 0, 0, 1) for word in self.text.split()])
@@ -90,7 +96,8 @@ def _example(row: Row, line: int) -> Example:
         phones=phones,
         slots=_slots(row, caller, phones),
         reject=_several(row, "reject"),
-        holds=_several(row, "holds"),
+        no_call=_TRUTHS.get(_keyword(_single(row, "no_call"))),
+        spans=_spans(row, tidied),
     )
 
 
@@ -108,6 +115,21 @@ def _slots(row: Row, caller: str, phones: list[str]) -> list[Slot]:
         return []
     kinds = {"caller": [caller] if caller else [], "reason": facts, "phone": phones}
     return [Slot(kind, [value]) for kind, values in kinds.items() for value in values]
+
+
+def _spans(row: Row, text: str) -> dict[str, list[Span]]:
+    given = row.get("spans") or {}
+    try:
+        spans = msgspec.convert(msgspec.json.decode(given) if isinstance(given, str) else given, dict[str, list[Span]])
+    except msgspec.DecodeError:
+        raise ValueError('spans must be an object such as {"keep": [[4, 21]]}') from None
+    if spans.keys() - _SPANS:
+        raise ValueError(f"spans may name only {', '.join(_SPANS)}")
+    if spans and len(text) != len(row["text"]):
+        raise ValueError("a text with spans must have single spaces and composed accents")
+    if not all(0 <= start < end <= len(text) for places in spans.values() for start, end in places):
+        raise ValueError("a span lies outside the text")
+    return spans
 
 
 def _single(row: Row, name: str) -> str:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from agents.category.encoder import Vectors
 from agents.category.features import BUCKETS, Features, Linear, Scaling
-from agents.shared.encoder import Vectors
 
 _RIDGE = 0.2
 _STEPS = 40

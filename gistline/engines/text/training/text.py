@@ -1,4 +1,4 @@
-"""Fits both text models to one set of labelled voicemails, and writes them to a folder."""
+"""Fits the categoriser and the term weights to one set of labelled voicemails, and writes them to a folder."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,13 +8,13 @@ from msgspec import Struct, structs
 from agents.category.categoriser import Categoriser, can_label
 from agents.category.features import Features, features_of
 from agents.category.language_models import Recipe
+from agents.summary.weights import Collection
 from gistline.engines.text.categoriser import load_categoriser, save_categoriser
 from gistline.engines.text.encoder import load_encoder
-from gistline.engines.text.summariser import save_summariser
+from gistline.engines.text.summariser import save_collection
 from gistline.engines.text.training.category import TASKS, Fitted, Labelled, labelled, train_classifier
 from gistline.engines.text.training.examples import Example
 from gistline.engines.text.training.linear import Design
-from gistline.engines.text.training.summary import train_summary
 from gistline.parallel import in_order
 from gistline.settings import thread_count
 from gistline.terminal.progress import Progress
@@ -35,29 +35,35 @@ class Report(Struct):
     """By task. A task that the messages have no labels for is missing, and keeps its shipped classifier."""
 
 
-def train_text(examples: Sequence[Example], recipe: Recipe, folder: Path, settings: Settings) -> Report:
-    """Labels that cannot be learnt are refused before the slow work, and nothing is written until it is done."""
+def train_text(
+    examples: Sequence[Example], recipe: Recipe, folder: Path, settings: Settings, *, ngram_only: bool = False
+) -> Report:
+    """Labels that cannot be learnt are refused before the slow work, and nothing is written until it is done.
+
+    With `ngram_only`, the classifiers get no linear scorer, as the shipped ones have the tagger beside them.
+    """
     english = [example for example in examples if can_label(example.text)]
     taught = [one for one in english if any(getattr(one, task) is not None for task in TASKS)]
     tasks = {task: labels for task in TASKS if (labels := labelled(taught, task))}
     folder.mkdir(parents=True, exist_ok=True)
-    fitted = _fit_classifiers(taught, tasks, recipe, settings) if tasks else {}
-    with Progress("Fitting the summary model", 1):
-        summariser = train_summary(examples, load_encoder(settings), thread_count(settings))
+    design = Design(_read(taught, settings)) if tasks and not ngram_only else None
+    fitted = _fit_classifiers(taught, tasks, recipe, design)
+    with Progress("Counting terms", 1):
+        collection = Collection.count(example.speech() for example in examples)
 
     classifiers = {task: fit.classifier for task, fit in fitted.items()}
     if len(classifiers) < len(TASKS):
         classifiers = structs.asdict(load_categoriser()) | classifiers
     save_categoriser(Categoriser(**classifiers), folder)
-    save_summariser(summariser, folder)
+    save_collection(collection, folder)
     learnt = {task: Learnt(tasks[task].counts(), round(fit.accuracy, 4)) for task, fit in fitted.items()}
     return Report(len(examples), len(examples) - len(english), learnt)
 
 
 def _fit_classifiers(
-    examples: Sequence[Example], tasks: dict[str, Labelled], recipe: Recipe, settings: Settings
+    examples: Sequence[Example], tasks: dict[str, Labelled], recipe: Recipe, design: Design | None
 ) -> dict[str, Fitted]:
-    design, fitted = Design(_read(examples, settings)), {}
+    fitted = {}
     with Progress("Fitting classifiers", len(tasks)) as progress:
         for task, labels in tasks.items():
             fitted[task] = train_classifier(examples, design, labels, recipe)

@@ -1,22 +1,25 @@
-"""Stages in one process run the encoder once for each text."""
+"""The tagger runs once for a voicemail, wherever the stages are."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
-import numpy as np
+from msgspec.structs import replace
 
-from agents.shared.encoder import LAYERS, WIDTH, Encoder
-from gistline.engines.text import encoder as loading
+from gistline.engines.text import stages
+from gistline.engines.text import tagger as loading
 from gistline.settings import load_settings
+from schemas.speech import Transcript
+from streams.runtime.codec import decode, encode
+from streams.runtime.topics import TOPICS
+from tests.agents.summary.support import speech_of, voicemail_of
 
 
-def test_stages_that_load_side_by_side_get_one_encoder():
+def test_stages_that_load_side_by_side_get_one_tagger():
     settings, together = load_settings(), threading.Barrier(2)
 
     def load(_):
         together.wait()
-        return loading.load_encoder(settings)
+        return loading.load_tagger(settings)
 
     loading._load.cache_clear()
     with ThreadPoolExecutor(2) as threads:
@@ -24,14 +27,14 @@ def test_stages_that_load_side_by_side_get_one_encoder():
     assert one is other
 
 
-def test_a_stage_that_lags_in_a_backlog_does_not_encode_again():
-    calls = []
+def test_a_category_worker_loads_the_tagger_only_for_a_record_with_no_assessment(monkeypatch):
+    settings, loads = load_settings(), []
+    transcript = Transcript(voicemail=voicemail_of(), speech=speech_of("It's Jo. The basement is flooding, come now."))
+    (summary,) = stages.summary(settings).process(transcript)
+    monkeypatch.setattr(stages, "load_tagger", lambda settings: loads.append(1) or loading.load_tagger(settings))
 
-    def network(input_ids, **_):
-        calls.append(input_ids)
-        return [np.ones((1, input_ids.shape[1], WIDTH), np.float32) for _ in LAYERS]
-
-    encoder = Encoder(network, SimpleNamespace(encode=lambda word, **_: SimpleNamespace(ids=[int(word)])))
-    for number in 2 * list(range(50)):
-        encoder.layers([str(number), "7"])
-    assert len(calls) == 50
+    category = stages.category(settings)
+    (carried,) = category.process(decode(TOPICS["summaries"], encode(summary)))
+    assert (carried.labels.priority, loads) == ("high", [])
+    (redone,) = category.process(replace(summary, assessment=None))
+    assert (redone.labels, loads) == (carried.labels, [1])

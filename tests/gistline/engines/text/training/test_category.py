@@ -9,7 +9,7 @@ from agents.category.categoriser import Calibration
 from agents.category.features import BUCKETS, features_of
 from gistline.cli import cli
 from gistline.engines.text.categoriser import FILE_NAME
-from gistline.engines.text.summariser import load_summariser
+from gistline.engines.text.summariser import load_collection
 from gistline.engines.text.training.category import FOLDS, _calibrate, deal_folds
 from gistline.engines.text.training.linear import _RIDGE, Design
 from schemas.errors import BadInputError
@@ -25,7 +25,7 @@ def train(tmp_path, rows, *options, out="models"):
 
 
 def test_an_operators_own_labels_are_learnt_and_the_rest_is_kept(tmp_path, corpus, labeller, label):
-    rows = [(one.text, DESKS[one.category], "no") for one in corpus if one.category in DESKS][:80]
+    rows = [(one.text, DESKS[one.category], "no") for one in corpus if one.category in DESKS and one.slots][:80]
     spanish = ("Hola, soy tu hermana, llámame por favor.", "home", "no")
     report = json.loads(train(tmp_path, [("text", "category", "spam"), *rows, spanish], "--json"))
     assert (report["messages"], report["not_english"], list(report["learnt"])) == (81, 1, ["category"])
@@ -35,12 +35,15 @@ def test_an_operators_own_labels_are_learnt_and_the_rest_is_kept(tmp_path, corpu
     own = labeller(model=str(tmp_path / "models"))(text)
     assert list(own.categories) == ["engineering", "home"]
     assert (own.priorities, own.spam_probability) == (label(text).priorities, label(text).spam_probability)
-    assert load_summariser(tmp_path / "models").collection.messages == 81
+    assert load_collection(tmp_path / "models").messages == 81
 
 
 def test_training_twice_writes_the_same_categoriser(tmp_path, corpus):
     rows = [("text", "priority", "category", "spam")]
-    spam, genuine = [one for one in corpus if one.spam][:5], [one for one in corpus if one.category == "office"][:30]
+    spam, genuine = (
+        [one for one in corpus if one.spam][:5],
+        [one for one in corpus if one.category == "office" and one.slots][:30],
+    )
     rows += [(one.text, one.priority, one.category, one.spam) for one in spam + genuine]
     options = "--order 5 --smoothing good-turing --representation char".split()
     said = [train(tmp_path, rows, *options, out=out) for out in ("first", "second")]
@@ -91,6 +94,6 @@ def test_copies_of_a_message_are_never_on_both_sides_of_a_fold():
     assert len(set(zip(classes, folds, strict=True))) == 2 * FOLDS
 
 
-def test_train_offers_both_trainers():
+def test_train_offers_each_trainer():
     commands = CliRunner().invoke(cli, ["train", "--help"], catch_exceptions=False).stdout.split("Commands:")[1]
-    assert [line.split()[0] for line in commands.strip().splitlines()] == ["text", "acoustic"]
+    assert [line.split()[0] for line in commands.strip().splitlines()] == ["text", "tagger", "acoustic"]

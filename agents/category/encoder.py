@@ -1,6 +1,5 @@
-"""The sentence encoder, MiniLM, which gives each word a vector that depends on the words around it."""
+"""MiniLM, the small fixed encoder that classifiers fitted to an operator's own labels read."""
 
-import functools
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -20,17 +19,15 @@ WIDTH = 384
 _OPEN, _UNKNOWN, _CLOSE = 101, 100, 102  # BERT's [CLS], [UNK] and [SEP].
 _WINDOW_PIECES = 254  # With its two marks, the longest input that the model is meant for.
 _WORD_PIECES = 16
-_REMEMBERED_WINDOWS = 64  # Under 80 MB. In a backlog, one stage is up to 8 texts a thread ahead of the next.
 
 
 class Encoder:
-    """May be called from several threads. Stages that share one encode a voicemail once between them."""
+    """May be called from several threads."""
 
     def __init__(self, network: "Network", tokenizer: "CompiledTokenizer") -> None:
         """The network has one output for each of `LAYERS`."""
         self._network = network
         self._tokenizer = tokenizer
-        self._remembered = functools.lru_cache(_REMEMBERED_WINDOWS)(self._encode_window)
 
     def layers(self, words: Sequence[str]) -> Vectors:
         """An array of (layer, word, `WIDTH`). A word's vector is the mean of its pieces'."""
@@ -40,10 +37,10 @@ class Encoder:
             for word in words
         ]
         nothing = np.zeros((len(LAYERS), 0, WIDTH), np.float32)
-        windows = (self._remembered(tuple(map(tuple, window))) for window in _windows(pieces))
+        windows = map(self._encode_window, _windows(pieces))
         return np.concatenate([nothing, *windows], axis=1)
 
-    def _encode_window(self, pieces: tuple[tuple[int, ...], ...]) -> Vectors:
+    def _encode_window(self, pieces: list[list[int]]) -> Vectors:
         ids = np.array([[_OPEN, *(piece for word in pieces for piece in word), _CLOSE]], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states = np.concatenate(self._network(**inputs))[:, 1:-1]
