@@ -18,7 +18,7 @@ from schemas.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 WORK = ROOT / ".cache/tagger"
-FIRST_EPOCHS, SECOND_EPOCHS = 1.35, 1.45
+FIRST_EPOCHS, SECOND_EPOCHS = 2, 2
 SHORT_WORDS, PADDED = 28, 450
 SPAM_ODDS = 4
 """One message in 25 of the corpus is spam. The shipped model expects so many times those odds of a real mailbox."""
