@@ -33,6 +33,10 @@ class Voicemail(Struct, frozen=True, kw_only=True, omit_defaults=True):
     caller_number: str | None = None
     """Caller ID. Intake leaves it out when it is withheld, so that no later stage can reveal it."""
     caller_name: str | None = None
+    contact: str = ""
+    """The name that the contacts or the directory list for this caller ID. Never set for one that is withheld."""
+    subscriber_name: str = ""
+    """The directory's name for the mailbox: the person whom a caller greets."""
     withheld: bool = False
     urgent: bool = False
     """The caller's own Urgent flag."""

@@ -1,1 +1,4 @@
-"""Reads the tables that people supply: `rows` splits a CSV or JSON file, and `cells` reads the values in it."""
+"""Reads the tables that people supply.
+
+`rows` splits a CSV or JSON file, `cells` reads the values in it, and `watching` reads a file again after an edit.
+"""
