@@ -52,6 +52,8 @@ async def open_ways_in(reception: Reception, started_at: float) -> AsyncIterator
         watchers = [watcher.run for source in SOURCES if (watcher := await source.open_watcher(reception, started_at))]
         if settings.directory:
             watchers += [reception.follow_directory, reception.apply_directory]
+        if settings.contacts:
+            watchers.append(reception.follow_contacts)
         token = "" if tokens_for(settings.http, settings) else _console_token(reception.service.settings)
         reporter = Reporter(reception.service, reception.problems.by_source)
         await stack.enter_async_context(reporter.publishing())

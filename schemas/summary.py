@@ -31,7 +31,7 @@ class Phone(Struct, frozen=True, kw_only=True):
 
 
 class Name(Struct, frozen=True, array_like=True):
-    """Words that tell who is calling, said in `speech.words[start:end]`."""
+    """Words that tell who is calling, said in `speech.words[start:end]`. Both are 0 if only the contacts tell it."""
 
     text: str
     start: int

@@ -2,5 +2,5 @@
 
 `wording` puts the text together, or the plain notice if there are no words. `choice` picks the caller's words that fit
 and marks the doubtful ones with "(?)". `frame` adds "!", the spam label, the caller ID and the call-back numbers.
-`alphabet` keeps the text in GSM's characters, and `pdu` encodes it.
+`naming` settles the caller's name. `alphabet` keeps the text in GSM's characters, and `pdu` encodes it.
 """

@@ -2,8 +2,11 @@
 
 import zlib
 
+from msgspec.structs import replace
+
 from agents.agent import Stateless
 from agents.sms.frame import time_of_call
+from agents.sms.naming.caller import name_caller
 from agents.sms.pdu import encode_sms
 from agents.sms.wording import Writer
 from schemas.addresses import is_mail_address
@@ -20,6 +23,7 @@ class SmsAgent(Stateless[Notification]):
 
     def process(self, record: Notification) -> list[Pdus]:
         voicemail = record.voicemail
+        record = replace(record, gist=name_caller(record.gist, record.speech.words, voicemail))
         writer = Writer(record, self._compression)
         wording, late = writer.write(), writer.write(time_of_call(voicemail))
         reference = zlib.crc32(voicemail.id.encode())  # The same on every retry.

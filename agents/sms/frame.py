@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from agents.shared import gsm
+from agents.shared.names import LINKS
 from agents.shared.phones import same_number, write_caller_id
 from agents.sms.alphabet import fold
 from agents.sms.choice import DOUBT
+from agents.sms.naming.caller_id import contact_name, network_name
 from schemas.notification import Notification
 from schemas.summary import Name, Phone
 from schemas.voicemail import Voicemail
@@ -15,8 +17,6 @@ CUT_OFF = "(cut off)"
 _FORWARDED = "Forwarded: "
 _LONGEST_NAME = 32
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
-_NOT_NAMES = {"wireless caller", "unknown", "unknown caller", "unknown name", "unavailable", "anonymous", "private"}
-_NOT_NAMES |= {"private caller", "restricted", "withheld", "out of area", "toll free call", "cell phone", "no name"}
 
 
 def marks(notification: Notification) -> str:
@@ -45,7 +45,7 @@ def spoken(name: Name) -> str:
 
 def introduced(name: str, affiliation: Name) -> str:
     """As in "Ana from Delta" or "Ana, Delta". An affiliation is never clipped, as half of one may name another."""
-    linked = affiliation.text.split()[0].lower() in ("from", "at", "with", "in", "on", "of")
+    linked = affiliation.text.split()[0].lower() in LINKS
     return f"{name}{'' if linked else ','} {affiliation.text}{DOUBT * affiliation.doubtful}"
 
 
@@ -59,22 +59,19 @@ def caller_id_number(voicemail: Voicemail) -> str:
 
 def caller_id_name(voicemail: Voicemail) -> str:
     """The name to put before the words. A forward has none, as they may begin with the forwarder's comment."""
-    return "" if voicemail.forwarded else _network_name(voicemail)
+    return "" if voicemail.forwarded else _known_name(voicemail)
 
 
-def _network_name(voicemail: Voicemail) -> str:
-    """The network's name for the caller, unless it is a number or a stand-in such as "WIRELESS CALLER"."""
-    name = " ".join(gsm.simplify(voicemail.caller_name or "").split()).strip("!\"' ")
-    if voicemail.withheld or name.lower() in _NOT_NAMES or not any(map(str.isalpha, name)):
-        return ""
-    return clip(name.title() if name.isupper() and len(name) > 4 else name)
+def _known_name(voicemail: Voicemail) -> str:
+    """The name that is listed for the caller ID, or else the network's."""
+    return clip(contact_name(voicemail) or network_name(voicemail))
 
 
 def caller_id(voicemail: Voicemail) -> str:
     """Whom a notice is from: the name and number, "withheld number", or "" when the network gave nothing."""
     if voicemail.withheld:
         return "withheld number"
-    return " ".join(filter(None, (fold(_network_name(voicemail)), caller_id_number(voicemail))))
+    return " ".join(filter(None, (fold(_known_name(voicemail)), caller_id_number(voicemail))))
 
 
 def origin(notification: Notification) -> str:
@@ -84,7 +81,7 @@ def origin(notification: Notification) -> str:
     if gist.caller and own and not gist.caller.doubtful and not any(phone.doubtful for phone in gist.phones):
         return ""
     if voicemail.forwarded and not voicemail.withheld:
-        name = fold(_network_name(voicemail))
+        name = fold(_known_name(voicemail))
         first = f"{name * gsm.ALPHABET.issuperset(name)} {caller_id_number(voicemail)}".strip()
         return f"First left by {first}" if first else ""
     if voicemail.withheld:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property, partial
+from itertools import product
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -125,6 +126,13 @@ class Writer:
         name = self._carried(frame.caller_id_name(self._voicemail))
         return f"{name}: " if name and not self._gist.caller else ""
 
+    def _heading_of_all(self, body: str) -> str:
+        """What leads the caller's words when none is left out of their start: a name that they do not hold."""
+        caller = self._gist.caller
+        if caller and self._voicemail.contact and fold(caller.text).lower() not in fold(body).lower():
+            return frame.heading(self._carried(frame.spoken(caller)))
+        return self._network_name
+
     def _whole(self, lead: str) -> Wording | None:
         terms = self._gist.terms
         body = " ".join(shown(term) + term.mark for term in terms).rstrip(",;:")
@@ -135,8 +143,9 @@ class Writer:
         if self._longest_body is not None and len(body) > self._longest_body:
             return None
         tail = _join(self._cut_off, self._origin)
-        for summary in (body, fold(body)):
-            text = _join(lead + self._network_name + summary, tail)
+        head, caller = self._heading_of_all(body), self._gist.caller
+        for heading, summary in product([head, ""] if caller and caller.end else [head], (body, fold(body))):
+            text = _join(lead + heading + summary, tail)
             if summary.strip() and self._fits(text):
                 return Wording(text, summary, terms)
         return None
@@ -161,7 +170,7 @@ class Writer:
     def _shortened(self, lead: str) -> Wording:
         caller, affiliation = self._gist.caller, self._gist.affiliation
         transcript = self._voicemail.profile.content == "transcript"
-        name = self._carried(frame.spoken(caller)) if caller and not transcript else ""
+        name = self._carried(frame.spoken(caller)) if caller and not (transcript and caller.end) else ""
         phones, tail = self._tail(lead + (frame.heading(name) or self._network_name))
         names = [caller] if caller and name else []
 
@@ -187,7 +196,7 @@ class Writer:
 
     def _affiliation_worth(self, caller: Name, affiliation: Name) -> float:
         """Where a caller is from matters more if it has a name of its own, or if the caller's may be misheard."""
-        confidence = min(word.confidence for word in self._speech.words[caller.start : caller.end])
+        confidence = min((word.confidence for word in self._speech.words[caller.start : caller.end]), default=1)
         proper = not affiliation.text.islower()
         return _AFFILIATION_WORTH * (2.5 if proper else 1) + FACT_WORTH * max(1 - confidence, _UNSURE * caller.doubtful)
 

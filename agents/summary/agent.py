@@ -9,7 +9,7 @@ from agents.agent import Stateless
 from agents.shared.cards import mask_cards
 from agents.shared.tagger import Tagging
 from agents.summary.abbreviations import READABLE, TEXT_SPEAK
-from agents.summary.caller import Introduction, find_caller, respell
+from agents.summary.caller import Introduction, find_caller
 from agents.summary.cuts import english_cuts, punctuation_cuts
 from agents.summary.foreign import foreign_caller, foreign_worths
 from agents.summary.reading import read_speech
@@ -93,14 +93,12 @@ class SummaryAgent(Stateless[Transcript]):
         return [Summary(voicemail=voicemail, speech=speech, gist=gist, assessment=tagging.assessment)]
 
     def _gist(self, speech: Speech, tagging: Tagging, voicemail: Voicemail) -> Gist:
-        known = not voicemail.withheld
-        caller_id = voicemail.caller_number if known else None
+        caller_id = None if voicemail.withheld else voicemail.caller_number
         tokens, phones, english = read_speech(speech, tagging.words, voicemail.profile.region, caller_id)
         if not tokens:
             return Gist()
-        introduction = find_caller(tokens) if english else Introduction(foreign_caller(tokens), range(0))
-        for at in chain(*introduction) if known and voicemail.caller_name else ():
-            tokens[at] = respell(tokens[at], voicemail.caller_name or "")
+        greeted = voicemail.subscriber_name
+        introduction = find_caller(tokens, greeted) if english else Introduction(foreign_caller(tokens), range(0))
         return Gist(
             caller=_name(tokens, introduction.name),
             affiliation=_name(tokens, introduction.affiliation),

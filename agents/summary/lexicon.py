@@ -29,12 +29,6 @@ NEGATORS = words(
 CONDITIONS = words("if unless provided assuming")
 HEDGES = words("might maybe perhaps possibly almost nearly supposed wish refuse refused refuses unable forgot")
 EDITING_TERMS = words("no not sorry mean meant wait oh well actually rather hang hold okay yeah")
-RELATIONS = words(
-    """mom mum mam ma mama mommy mummy mother dad da daddy papa pop pops father grandma grandpa granny gran nan nana
-    grandad granddad aunt auntie aunty uncle cousin sister sis brother son daughter wife husband niece nephew
-    neighbor neighbour landlord landlady"""
-)
-TITLES = words("mr mrs ms miss dr prof st jr sr sgt lt capt rev mt")
 FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | CONJUNCTIONS | SUBORDINATORS | SUBJECTS | AUXILIARIES
 
 WEEKDAYS = words("monday tuesday wednesday thursday friday saturday sunday")

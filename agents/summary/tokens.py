@@ -7,9 +7,10 @@ from enum import Enum, auto
 from itertools import pairwise
 from statistics import fmean
 
+from agents.shared.names import TITLES
 from agents.shared.spoken_numbers import is_number_word
 from agents.shared.tagger import Tags
-from agents.summary.lexicon import CONJUNCTIONS, FUNCTION_WORDS, NEGATORS, SUBJECTS, TITLES, words
+from agents.summary.lexicon import CONJUNCTIONS, FUNCTION_WORDS, NEGATORS, SUBJECTS, words
 from schemas.speech import Word
 
 _MARKS = ".,;:!?…—–"

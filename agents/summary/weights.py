@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from agents.shared.names import RELATIONS, TITLES
 from agents.shared.tagger import Tags
-from agents.summary.lexicon import DAY_PARTS, NUMBERED_PLACES, RELATIONS, STREETS, TITLES
+from agents.summary.lexicon import DAY_PARTS, NUMBERED_PLACES, STREETS
 from agents.summary.reading import read_speech
 from agents.summary.tokens import Kind, Token, is_proper
 from schemas.speech import Speech

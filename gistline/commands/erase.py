@@ -2,11 +2,16 @@
 
 from dataclasses import asdict
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 import click
 
 from gistline.terminal.options import json_option, print_json, with_settings
 from schemas.settings import Settings
+
+if TYPE_CHECKING:
+    from gistline.replay.erasure import RecordingsErasure
+    from gistline.subscribers.erasure import Erasure
 
 
 @click.command(short_help="Remove what is held on a subscriber.")
@@ -14,7 +19,7 @@ from schemas.settings import Settings
 @json_option
 @with_settings("kafka.brokers")
 def command(subscriber: str, as_json: bool, settings: Settings) -> None:
-    """Delete the audio, text and unsent messages of a SUBSCRIBER: a mobile, mail address or mailbox. It is for good.
+    """Delete for good the audio, text, contacts and unsent messages of a SUBSCRIBER: a mobile, address or mailbox.
 
     Only keyed hashes stay, so that a voicemail which is delivered again sends nothing. Kafka's records cannot be
     deleted one by one: the command says when they expire.
@@ -29,8 +34,18 @@ def command(subscriber: str, as_json: bool, settings: Settings) -> None:
     recordings = erase_from_recordings(settings)
     if as_json:
         print_json(asdict(erasure) | {"recordings": recordings})
-        return
+    else:
+        _tell(erasure, recordings)
+    if erasure.contacts.problem:
+        raise click.ClickException(
+            f"Their contacts are not erased. {erasure.contacts.problem} Mend that, and run this again."
+        )
+
+
+def _tell(erasure: "Erasure", recordings: "RecordingsErasure") -> None:
     click.echo(f"Voicemails erased from {' and '.join(erasure.ledgers)}: {erasure.voicemails + erasure.waiting_mails}.")
+    if erasure.contacts.rows:
+        click.echo(f"Rows erased from the contacts: {erasure.contacts.rows:,}.")
     click.echo(f"Keyed hashes stay until {_when(erasure.hashes_until)}, so that a redelivery sends nothing.")
     for until in sorted(set(erasure.kafka_until.values())):
         topics = ", ".join(topic for topic, moment in erasure.kafka_until.items() if moment == until)

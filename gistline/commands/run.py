@@ -27,6 +27,7 @@ def command(paths: tuple[Path, ...], recipient: str, caller: str, as_json: bool,
     from gistline.engines import prepare_models
     from gistline.engines.text.flow import SAMPLE_RECIPIENT
     from gistline.sources.files import find_items
+    from gistline.subscribers.contacts import load_contacts
     from gistline.subscribers.directory import load_directory
     from gistline.terminal.display import show_result
     from gistline.terminal.logs import log_nothing
@@ -35,7 +36,8 @@ def command(paths: tuple[Path, ...], recipient: str, caller: str, as_json: bool,
 
     log_nothing()
     fallback = SAMPLE_RECIPIENT if simulates(settings) else ""
-    items = list(find_items(paths, recipient, caller, directory=load_directory(settings), fallback=fallback))
+    directory, contacts = load_directory(settings), load_contacts(settings)
+    items = list(find_items(paths, recipient, caller, directory=directory, contacts=contacts, fallback=fallback))
     prepare_models(settings)
     failures = 0
     problems: set[str] = set()

@@ -26,6 +26,7 @@ def command(paths: tuple[Path, ...], recipient: str, caller: str, as_json: bool,
 
     from gistline.batch.submit import Submitted, submit_all
     from gistline.sources.files import find_items
+    from gistline.subscribers.contacts import load_contacts
     from gistline.subscribers.directory import load_directory
     from gistline.terminal.logs import log_nothing
 
@@ -41,6 +42,7 @@ def command(paths: tuple[Path, ...], recipient: str, caller: str, as_json: bool,
             click.echo(f"{result.get('voicemail_id', '-' * 32)}  {result['id']!r}  {outcome}")
 
     log_nothing()
-    items = list(find_items(paths, recipient, caller, directory=load_directory(settings)))
+    directory, contacts = load_directory(settings), load_contacts(settings)
+    items = list(find_items(paths, recipient, caller, directory=directory, contacts=contacts))
     asyncio.run(submit_all(items, settings, report))
     sys.exit(int(failed))

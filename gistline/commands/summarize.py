@@ -1,5 +1,6 @@
 """`gistline summarize`."""
 
+import functools
 import sys
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import click
 from gistline.terminal.options import json_option, print_json, with_settings
 from schemas.errors import BadInputError
 from schemas.settings import Settings
+from schemas.voicemail import Voicemail
 
 
 @click.command(short_help="Turn written voicemails into SMS text.")
@@ -18,15 +20,26 @@ def command(file: Path, as_json: bool, settings: Settings) -> None:
     """Run the text stages alone. Nothing is sent.
 
     FILE is JSON Lines of {"id": ..., "text": ...}, or CSV with those columns. Give - for standard input.
+    As in a manifest, a row may also give `from`, `from_name` and `mailbox`.
     """
-    from gistline.engines.text.flow import TextFlow
+    from gistline.engines.text.flow import SAMPLE_RECIPIENT, TextFlow
     from gistline.parallel import in_order
     from gistline.settings import thread_count
+    from gistline.sources.files import arrival_in
+    from gistline.subscribers.contacts import Contacts, load_contacts
+    from gistline.subscribers.directory import Directory, load_directory
     from gistline.tabular.rows import Row, read_rows
     from gistline.terminal.display import show_result
     from streams.ledger.result_record import Result, failure, result_of
 
     flow = TextFlow(settings)
+    lists = functools.cache(lambda: (load_directory(settings), load_contacts(settings)))
+
+    def envelope(row: Row, label: str) -> Voicemail:
+        arrival = arrival_in(row, "text", label)
+        directory, contacts = lists() if arrival.caller or arrival.mailbox else (Directory(), Contacts())
+        profile = (directory.find(arrival.mailbox) or settings).profile
+        return contacts.named(arrival.envelope(SAMPLE_RECIPIENT, profile), directory)
 
     def summarize(numbered: tuple[int, Row]) -> Result:
         line, row = numbered
@@ -34,7 +47,7 @@ def command(file: Path, as_json: bool, settings: Settings) -> None:
         if not isinstance(row.get("text"), str):
             return failure(label, f"line {line} has no `text`, or it is not a string")
         try:
-            return result_of(label, flow(row["text"], label))
+            return result_of(label, flow(row["text"], label, envelope(row, label)))
         except BadInputError as error:
             return failure(label, str(error))
 

@@ -20,6 +20,7 @@ from gistline.replay.traffic import Original, StoredRecord, Traffic
 from schemas.dead_letter import DeadLetter
 from schemas.errors import BadInputError
 from schemas.sms import Pdus
+from schemas.voicemail import Voicemail
 from streams.runtime.codec import decode
 from streams.runtime.embedded import Embedded
 from streams.runtime.topics import DEAD_LETTERS, PDUS, Topic
@@ -29,12 +30,14 @@ from streams.runtime.transport import Consumer, Outlet, Parcel
 class Rerun:
     """`speed` is how many times faster than the original, or None for flat out.
 
-    Each voicemail keeps the profile that it had, but for the fields in `profile`.
+    Each voicemail keeps the envelope that it had, but for what `amend` changes.
     """
 
-    def __init__(self, traffic: Traffic, speed: float | None = None, profile: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, traffic: Traffic, speed: float | None = None, amend: Callable[[Voicemail], Voicemail] = lambda same: same
+    ) -> None:
         self.id = f"replay-{secrets.token_hex(6)}"
-        self._traffic, self._speed, self._profile = traffic, speed, profile or {}
+        self._traffic, self._speed, self._amend = traffic, speed, amend
         self._pending = Scratch(ReplayOutcome)
         self._open: set[str] = set()
         self._ends: asyncio.Queue[Pdus | DeadLetter] = asyncio.Queue()
@@ -85,7 +88,7 @@ class Rerun:
             self._pending.put(voicemail.id, ReplayOutcome(voicemail, arrival.original or Original()))
             self._awaited += 1
         (self._open.discard if arrival.ends else self._open.add)(voicemail.id)
-        stamped = replace(voicemail, run=self.id, profile=replace(voicemail.profile, **self._profile))
+        stamped = replace(self._amend(voicemail), run=self.id)
         return await outlet.send(Parcel.of(self._traffic.topic, replace(arrival.record, voicemail=stamped)))
 
     async def _keep_pace(self, at: float) -> None:

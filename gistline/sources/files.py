@@ -12,6 +12,7 @@ from gistline.sources.arrival import NO_RECORDING, Arrival
 from gistline.sources.mail.context import mailbox_on_pbx
 from gistline.sources.mail.parsing import MAX_MAIL_BYTES, is_mail, read_mail
 from gistline.sources.spool import asterisk
+from gistline.subscribers.contacts import Contacts
 from gistline.subscribers.directory import Directory
 from gistline.tabular import cells
 from gistline.tabular.rows import Row, read_rows
@@ -56,6 +57,7 @@ class Item:
     """Tells it from another voicemail with the same audio."""
     problem: str = ""
     directory: Directory = field(default_factory=Directory)
+    contacts: Contacts = field(default_factory=Contacts)
     fallback: str = ""
     """Whom to text if neither `recipient` nor the directory can say."""
 
@@ -76,7 +78,8 @@ class Item:
             caller_name=self.caller_name or arrival.caller_name,
         )
         problem = "" if data or arrival.source == _AUDIO_FILE else NO_RECORDING
-        return Recording(*self._address(arrival, settings), data, extension, problem)
+        voicemail, origin = self._address(arrival, settings)
+        return Recording(self.contacts.named(voicemail, self.directory), origin, data, extension, problem)
 
     def _read(self, settings: Settings) -> tuple[Arrival, bytes, str]:
         if details := _details_of(self.path):
@@ -107,12 +110,16 @@ def find_items(
     caller_number: str,
     *,
     directory: Directory | None = None,
+    contacts: Contacts | None = None,
     fallback: str = "",
 ) -> Iterator[Item]:
     """`recipient` and `caller_number` hold wherever a manifest does not give its own."""
     messages: set[Path] = set()
+    directory, contacts = directory or Directory(), contacts or Contacts()
     for path in paths:
-        item = Item(_label(path), path, recipient, caller_number, directory=directory or Directory(), fallback=fallback)
+        item = Item(
+            _label(path), path, recipient, caller_number, directory=directory, contacts=contacts, fallback=fallback
+        )
         if path.is_dir():
             files = [replace(item, label=_label(file), path=file) for file in _recordings_in(path)]
             yield from files or [replace(item, problem="the folder holds no recordings")]
@@ -179,25 +186,44 @@ def _listed_in(manifest: Item) -> list[Item]:
         return [replace(manifest, problem=f"cannot read the manifest: {error.strerror}")]
 
 
+def arrival_in(row: Row, source: str, label: str) -> Arrival:
+    """What a row of a manifest, or of written voicemails, tells of the caller and the mailbox."""
+    return Arrival(
+        source=source,
+        key=label,
+        label=label,
+        caller="" if cells.is_no_value(_cell(row, "from")) else _number(row, "from"),
+        caller_name=_cell(row, "from_name"),
+        mailbox=_number(row, "mailbox"),
+    )
+
+
+def _cell(row: Row, name: str) -> str:
+    return "" if row.get(name) is None else str(row[name]).strip()
+
+
+def _number(row: Row, name: str) -> str:
+    try:
+        return cells.digits(cells.text_of(row.get(name)))
+    except BadInputError as error:
+        raise BadInputError(f"`{name}` {error}") from None
+
+
 def _from_row(manifest: Item, line: int, row: Row) -> Item:
-    def cell(name: str) -> str:
-        return "" if row.get(name) is None else str(row[name]).strip()
-
-    def number(name: str) -> str:
-        try:
-            return cells.digits(cells.text_of(row.get(name)))
-        except BadInputError as error:
-            raise BadInputError(f"{manifest.path}, line {line}: `{name}` {error}.") from None
-
-    path = manifest.path.parent / cell("audio").replace("\\", "/")
+    audio, key = _cell(row, "audio"), _cell(row, "id")
+    path = manifest.path.parent / audio.replace("\\", "/")
+    try:
+        recipient, arrival = _number(row, "to"), arrival_in(row, _AUDIO_FILE, key)
+    except BadInputError as error:
+        raise BadInputError(f"{manifest.path}, line {line}: {error}.") from None
     return replace(
         manifest,
-        label=cell("id") or (_label(path) if cell("audio") else f"line {line}"),
+        label=key or (_label(path) if audio else f"line {line}"),
         path=path,
-        recipient=number("to") or manifest.recipient,
-        caller_number=("" if cells.is_no_value(cell("from")) else number("from")) or manifest.caller_number,
-        caller_name=cell("from_name"),
-        mailbox=number("mailbox"),
-        key=cell("id"),
-        problem="" if cell("audio") else f"line {line} of the manifest has no `audio`",
+        recipient=recipient or manifest.recipient,
+        caller_number=arrival.caller or manifest.caller_number,
+        caller_name=arrival.caller_name,
+        mailbox=arrival.mailbox,
+        key=key,
+        problem="" if audio else f"line {line} of the manifest has no `audio`",
     )

@@ -6,7 +6,9 @@ from prometheus_client import Gauge
 
 log = logging.getLogger(__name__)
 
-_PROBLEM = Gauge("gistline_intake_problem", "1 while a way in, or the directory, cannot be read.", ["source"])
+_PROBLEM = Gauge(
+    "gistline_intake_problem", "1 while a way in, the directory or the contacts cannot be read.", ["source"]
+)
 
 
 class Problems:
@@ -22,4 +24,4 @@ class Problems:
             self.by_source[source] = problem
         elif not problem and source in self.by_source:
             del self.by_source[source]
-            log.info("The %s is in order again", source)
+            log.info("In order again: the %s", source)

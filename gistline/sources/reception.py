@@ -47,6 +47,9 @@ class Reception:
     async def follow_directory(self) -> None:
         await self._subscribers.follow(self.problems, self.service.ledger)
 
+    async def follow_contacts(self) -> None:
+        await self._subscribers.follow_contacts(self.problems)
+
     async def apply_directory(self) -> None:
         """Act on it after each edit, and now and then for the voicemails that were under way just then."""
         ledger, applied, due = self.service.ledger, None, 0.0
@@ -72,7 +75,12 @@ class Reception:
                     await ledger.run(mark_claimed, id_)
 
     def address(self, arrival: Arrival) -> Addressed:
-        return to_subscriber(arrival, self.directory) or to_nobody(arrival, self.service.settings.profile)
+        found = to_subscriber(arrival, self.directory)
+        return self.named(found) if found else to_nobody(arrival, self.service.settings.profile)
+
+    def named(self, addressed: Addressed) -> Addressed:
+        """With the names that the contacts and the directory list."""
+        return addressed._replace(voicemail=self._subscribers.named(addressed.voicemail))
 
     async def withhold(self, voicemail: Voicemail) -> Admission | None:
         """Record a voicemail that nobody is to get, and keep none of its audio. None if somebody is to get it."""

@@ -1,4 +1,4 @@
-"""Keeps a running service's directory up to date."""
+"""Keeps a running service's directory and contacts up to date."""
 
 import asyncio
 import logging
@@ -6,10 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from gistline.sources.problems import Problems
+from gistline.subscribers.contacts import contacts_path, load_contacts
 from gistline.subscribers.directory import Directory, load_directory
 from gistline.tabular.watching import WatchedFile
 from schemas.errors import SettingsError
 from schemas.settings import Settings
+from schemas.voicemail import Voicemail
 from streams.ledger.database import Database, LedgerUnavailableError
 from streams.ledger.meta import swap_meta
 
@@ -20,15 +22,30 @@ _SHARP_LOSS = 0.2
 
 
 class Subscribers:
-    """The last good directory."""
+    """The last good directory and contacts."""
 
     def __init__(self, settings: Settings) -> None:
         self._path = Path(settings.intake.directory).expanduser()
         self._file = WatchedFile(self._path, lambda: load_directory(settings))
+        self._contacts = WatchedFile(contacts_path(settings), lambda: load_contacts(settings))
 
     @property
     def directory(self) -> Directory:
         return self._file.value
+
+    def named(self, voicemail: Voicemail) -> Voicemail:
+        return self._contacts.value.named(voicemail, self.directory)
+
+    async def follow_contacts(self, problems: Problems) -> None:
+        problems.report("contacts", None)
+        while True:
+            await asyncio.sleep(RELOAD_SECONDS)
+            try:
+                if await asyncio.to_thread(self._contacts.refresh):
+                    log.info("Read the contacts again: %d numbers", self._contacts.value.size)
+                    problems.report("contacts", None)
+            except SettingsError as error:
+                problems.report("contacts", f"The last good contacts stay in use. {error}")
 
     async def follow(self, problems: Problems, ledger: Database) -> None:
         problems.report("directory", await self._shrinkage(self.directory, ledger))

@@ -11,8 +11,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gistline.tabular import cells
+from gistline.tabular.names import PERSON_FORMS, name_columns, name_in
 from gistline.tabular.rows import Row, read_rows
-from schemas.addresses import UNKNOWN_CONTEXT, mailbox_name
+from schemas.addresses import UNKNOWN_CONTEXT, is_mail_address, mailbox_name
 from schemas.errors import BadInputError, SettingsError
 from schemas.profile import Profile, listed
 from schemas.settings import Settings
@@ -54,6 +55,7 @@ class Directory:
         subscribers: dict[str, Subscriber] | None = None,
         ignored_columns: Iterable[str] = (),
         without_mobile: Iterable[str] = (),
+        names: dict[str, str] | None = None,
     ) -> None:
         self.subscribers = subscribers or {}
         self.ignored_columns = sorted(ignored_columns)
@@ -61,6 +63,14 @@ class Directory:
         """Mailboxes that are listed, and that nobody is texted about, such as a lobby phone's."""
         suffixes = {name.partition("@")[2] for name in chain(self.subscribers, self.without_mobile)}
         self._contexts = [suffix for suffix in suffixes if "." not in suffix]  # The others end mail addresses.
+        self.names = names or {}
+        """Whose each mailbox is, if the directory says."""
+        self._by_mobile: dict[str, str] = {}
+        for mailbox, person in self.names.items():
+            if mobile := self._own_mobile(mailbox):
+                key = _in_context(mobile, mailbox)
+                if self._by_mobile.setdefault(key, person) != person:
+                    self._by_mobile[key] = ""
         self._by_address: dict[str, list[str]] = {}
         for name, subscriber in self.subscribers.items():
             for address in subscriber.addresses:
@@ -68,6 +78,18 @@ class Directory:
 
     def find(self, mailbox: str) -> Subscriber | None:
         return self.subscribers.get(mailbox_name(mailbox))
+
+    def colleague(self, mailbox: str, numbers: Iterable[str]) -> str:
+        """The name of whoever in this mailbox's context has one of these numbers as their mailbox or their mobile."""
+        keys = [_in_context(number, mailbox) for number in numbers] if self.find(mailbox) else []
+        return next(filter(None, (self.names.get(key) or self._by_mobile.get(key) for key in keys)), "")
+
+    def _own_mobile(self, mailbox: str) -> str | None:
+        """A mailbox with several is a team's, whose name is none of theirs."""
+        found = self.subscribers.get(mailbox)
+        if not found or is_mail_address(found.number) or not all(map(is_mail_address, found.other_recipients)):
+            return None
+        return found.number
 
     def present_profile(self, voicemail: Voicemail) -> Profile | None:
         """What an earlier voicemail's subscriber wants now. None if its mailbox is gone or has lost a recipient."""
@@ -111,6 +133,11 @@ class Directory:
         return owners[0] if len({self.subscribers[name].recipients for name in owners}) == 1 else None
 
 
+def _in_context(number: str, mailbox: str) -> str:
+    _, at, context = mailbox.partition("@")
+    return number + at + context
+
+
 def load_directory(settings: Settings) -> Directory:
     """The directory that the settings name, or an empty one. `SettingsError` names the row or setting at fault."""
     if (wanted := listed(settings.profile.categories)) and not wanted <= (known := _categories_of(settings)):
@@ -137,10 +164,12 @@ class _Reader:
 
     def read(self) -> Directory:
         subscribers: dict[str, Subscriber] = {}
-        without_mobile = []
+        without_mobile, names = [], {}
         for line, row in read_rows(self._path, "mailbox"):
             try:
                 name, subscriber = self._read_row(row)
+                if person := name_in(row, name_columns(tuple(row), PERSON_FORMS)):
+                    names[name] = person
                 if subscriber is None:
                     without_mobile.append(name)
                 elif subscribers.setdefault(name, subscriber) != subscriber:
@@ -149,7 +178,7 @@ class _Reader:
                 raise BadInputError(f"{self._path}, line {line}: {error}.") from None
         if not subscribers:
             raise BadInputError(f"{self._path} lists nobody with a `mobile` or an `email_to`.")
-        return Directory(subscribers, self._ignored, without_mobile)
+        return Directory(subscribers, self._ignored, without_mobile, names)
 
     def _read_row(self, row: Row) -> tuple[str, Subscriber | None]:
         values = {column: text for column, name in self._columns(tuple(row)) if (text := cells.text_of(row[name]))}
@@ -189,7 +218,7 @@ class _Reader:
                 raise BadInputError(f"there is no column `{name}`. Rename it: is it `{_SPELLINGS[near[0]]}`?")
         if "mobile" not in found and len(others := [name for name in names if name in _IF_NO_MOBILE]) == 1:
             found["mobile"] = others[0]
-        self._ignored |= set(names) - {"", *found.values()}
+        self._ignored |= set(names) - {"", *found.values(), *chain(*PERSON_FORMS)}
         return list(found.items())
 
     def _read_profile(self, choices: tuple[tuple[str, str], ...]) -> Profile:

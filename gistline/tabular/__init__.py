@@ -1,4 +1,5 @@
 """Reads the tables that people supply.
 
-`rows` splits a CSV or JSON file, `cells` reads the values in it, and `watching` reads a file again after an edit.
+`rows` splits a CSV or JSON file, `cells` and `names` read the values in it, and `watching` reads a file again after
+an edit.
 """

@@ -74,7 +74,7 @@ def _find_header(path: Path, top: list[str], keys: Sequence[str]) -> tuple[int, 
             if repeated := {name for name in names if name and names.count(name) > 1}:
                 raise BadInputError(f"{path}, line {number}: more than one column is called {min(repeated)}.")
             return number, delimiter, names
-    raise BadInputError(f"{path} is neither JSON Lines nor CSV with a column called {' or '.join(keys)}.")
+    raise BadInputError(f"{path} is neither JSON Lines nor CSV with a column called {' or '.join(keys[:3])}.")
 
 
 def _csv_rows(

@@ -137,7 +137,7 @@ class Api:
             return self._reception.address(arrival)
         if not fields.get("to"):
             raise BadInputError("give `to`, or set intake.directory so that a mailbox can be looked up")
-        return to_number(arrival, with_plus(fields["to"]), settings.profile)
+        return self._reception.named(to_number(arrival, with_plus(fields["to"]), settings.profile))
 
     async def _standing(self, id_: str) -> Standing:
         if standing := (await self._service.ledger.read(standings, [id_])).get(id_):

@@ -11,6 +11,9 @@ class IntakeSettings(Section, frozen=True):
     directory: Annotated[str, Meta(description="A CSV file that gives each mailbox its mobile number and profile.")] = (
         ""
     )
+    contacts: Annotated[
+        str, Meta(description="A CSV file of callers' numbers and names, for the whole site or for single mailboxes.")
+    ] = ""
     unclaimed_hours: Annotated[
         float,
         Meta(ge=0, description="How long a voicemail for a mailbox with no subscriber is kept, in case one appears."),

@@ -61,7 +61,7 @@ def fold(text: str) -> str:
 def _envelope_words(voicemail: Voicemail) -> list[str]:
     numbers = [one if is_mail_address(one) else digits_of(one) for one in voicemail.recipients]
     numbers.append(digits_of(voicemail.caller_number or ""))
-    names = [voicemail.id, voicemail.label, voicemail.mailbox, voicemail.caller_name or ""]
+    names = [voicemail.id, voicemail.label, voicemail.mailbox, voicemail.contact, voicemail.caller_name or ""]
     return [*names, "urgent" if voicemail.urgent else "", *numbers]
 
 

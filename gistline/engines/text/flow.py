@@ -24,17 +24,17 @@ class TextFlow:
         self._summary, self._category = stages.summary(settings), stages.category(settings)
         self._sms = stages.sms(settings)
 
-    def __call__(self, text: str, label: str = "") -> Pdus:
-        """Written words are taken as sure."""
+    def __call__(self, text: str, label: str = "", voicemail: Voicemail | None = None) -> Pdus:
+        """Written words are taken as sure. With no `voicemail`, nothing is known of the caller."""
         if len(text) > MAX_CHARACTERS:
             raise BadInputError(f"the text is over the limit of {MAX_CHARACTERS:,} characters")
         composed = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
         words = [Word(word, 0, 0, 1) for word in composed.split()]
-        return self.of_speech(Speech(status="ok" if words else "no_speech", duration=0, words=words), label)
+        return self.of_speech(Speech(status="ok" if words else "no_speech", duration=0, words=words), label, voicemail)
 
-    def of_speech(self, speech: Speech, label: str = "") -> Pdus:
+    def of_speech(self, speech: Speech, label: str = "", voicemail: Voicemail | None = None) -> Pdus:
         now = time.time()
-        voicemail = Voicemail(
+        voicemail = voicemail or Voicemail(
             id=voicemail_id("text", SAMPLE_RECIPIENT, label),
             recipient=SAMPLE_RECIPIENT,
             accepted_at=now,

@@ -23,6 +23,7 @@ _LAST_STAGE = {
     "summary.": "summary",
     "category.": "category",
     "profile.": "sms",
+    "intake.contacts": "sms",
 }
 
 

@@ -24,9 +24,12 @@ from gistline.replay.stores import present_profiles, service_ledger, stored_traf
 from gistline.replay.traffic import Traffic
 from gistline.service import load_processors
 from gistline.settings import ledger_url, thread_count
+from gistline.subscribers.contacts import load_contacts
+from gistline.subscribers.directory import Directory, load_directory
 from gistline.terminal.options import print_json
 from gistline.terminal.progress import Progress
 from schemas.settings import Settings
+from schemas.voicemail import Voicemail
 from streams.ledger.database import Database, is_missing
 from streams.ledger.selection import Selection
 from streams.runtime.kafka.flow import open_flow
@@ -96,10 +99,23 @@ async def _in_cluster(settings: Settings, ledger: Database, patience: float, sta
     return lambda rerun, report: rerun.run_in_cluster(flow, reader, patience, report)
 
 
+def _amendment(settings: Settings, request: Request) -> Callable[[Voicemail], Voicemail]:
+    """The profile and the listed names travel with a voicemail, so only the command line overrules them."""
+    profile = request.profile(settings)
+    contacts = load_contacts(settings) if "intake.contacts" in request.changed else None
+    directory = load_directory(settings) if contacts else Directory()
+
+    def amend(voicemail: Voicemail) -> Voicemail:
+        voicemail = structs.replace(voicemail, profile=structs.replace(voicemail.profile, **profile))
+        return contacts.named(voicemail, directory) if contacts else voicemail
+
+    return amend
+
+
 async def _run_and_report(
     run: RunStages, traffic: Traffic, speed: float | None, ledger: Database | None, settings: Settings, request: Request
 ) -> bool:
-    rerun = Rerun(traffic, speed, request.profile(settings))
+    rerun = Rerun(traffic, speed, _amendment(settings, request))
     report, sending = Report(traffic, rerun.id, request.as_json), None
     if request.send and ledger:
         present = present_profiles(settings, request.changed)

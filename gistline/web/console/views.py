@@ -67,7 +67,11 @@ def row_of(standing: Standing, parts: Sequence[PartReport]) -> View:
     return {
         "id": voicemail.id,
         "at": voicemail.accepted_at,
-        "caller": heard_name or voicemail.caller_name or voicemail.caller_number or voicemail.label,
+        "caller": heard_name
+        or voicemail.contact
+        or voicemail.caller_name
+        or voicemail.caller_number
+        or voicemail.label,
         "recipient": voicemail.recipient,
         "mailbox": voicemail.mailbox,
         "state": standing.state,

@@ -60,6 +60,14 @@ async def test_other_settings_show_as_a_change(site, changes):
     assert printed.totals["fields"] == {"summary": 1, "sms": 1}
 
 
+async def test_a_voicemail_keeps_its_contact_unless_other_contacts_are_given(site, tmp_path):
+    of = await site.handled("The van is ready.", caller_number="4155550169", contact="Marta")
+    assert (await site.replay()).by_id[of.id]["verdict"] == "same"
+    (path := tmp_path / "contacts.csv").write_text("name,number\nAna,4155550169\n")
+    printed = await site.replay(changes={"intake.contacts": str(path)})
+    assert printed.by_id[of.id]["changes"]["caller_name"] == {"before": "Marta", "after": "Ana"}
+
+
 async def test_the_command_prints_a_diff_for_people(site):
     record = transcript(site.voicemail(), "Hi, it's Helen. Lunch on Friday is at one. \x1b[2J")
     was = finished(transcript(record.voicemail, "Hi, it's Helen. Lunch on Monday is at one."))

@@ -48,12 +48,12 @@ def test_the_example_is_read_as_it_says():
 
 def test_a_spreadsheets_export(read):
     directory = read(
-        "\ufeffStaff list;;;\r\n\r\nName;Mailbox;Mobile Number;Opt-out\r\n"
-        'Zoë;１.001,0;12025550101;FALSE\r\n;;;\r\n"Ng; Al";\'0102;="+12025550102";TRUE\r\n'
+        "\ufeffStaff list;;;\r\n\r\nName;Mailbox;Mobile Number;Opt-out;Desk\r\n"
+        'Zoë;１.001,0;12025550101;FALSE;4\r\n;;;\r\n"Ng; Al";\'0102;="+12025550102";TRUE\r\n'
     )
     found = {name: (one.number, one.profile.opt_out) for name, one in directory.subscribers.items()}
     assert found == {"1001": ("+12025550101", False), "0102": ("+12025550102", True)}
-    assert directory.ignored_columns == ["name"]
+    assert (directory.names, directory.ignored_columns) == ({"1001": "Zoë", "0102": "Ng; Al"}, ["desk"])
 
 
 @pytest.mark.parametrize(
@@ -221,7 +221,7 @@ async def test_an_edit_is_picked_up_and_a_bad_one_is_not(open_site, directory_fi
         assert await (await site.http.get("/readyz")).json() == {"status": "ready", "warnings": ["directory"]}
         directory_file.write_text("mailbox,mobile\n1001,+12025550133\n")
         await until(lambda: site.reception.directory.find("1001").number == "+12025550133")
-        assert not site.reception.problems.by_source
+        await until(lambda: not site.reception.problems.by_source)
 
 
 async def test_a_sharp_shrink_is_a_warning_across_a_restart_until_the_file_is_saved_again(open_site, directory_file):
