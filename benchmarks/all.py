@@ -4,7 +4,6 @@ A name chooses the cases that begin with it. The exit status is 1 if a case fail
 """
 
 import argparse
-import signal
 import sys
 import tempfile
 from collections import defaultdict
@@ -14,15 +13,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from benchmarks.cases import answers, audio, limits, routes, texts
+from benchmarks.cases import answers, audio, limits, lists, routes, texts
 from benchmarks.cases.meter import Case, CaseError, Cost
+from benchmarks.progress import Halted, step, watched
 from devtools.deployment import Deployment
 from devtools.kafka import any_broker
 from gistline.engines import prepare_models
 from gistline.settings import load_settings
 from gistline.terminal.options import print_json
 
-CASES = answers.CASES | audio.CASES | texts.CASES | routes.CASES | limits.CASES
+CASES = answers.CASES | audio.CASES | texts.CASES | lists.CASES | routes.CASES | limits.CASES
 
 
 def sizes_of(case: Case, scale: float) -> list[int]:
@@ -44,9 +44,10 @@ def figures_of(costs: dict[int, Cost], unit: str) -> dict[str, Any]:
     }
 
 
-def measure(name: str, scale: float, brokers: str) -> dict[str, Any]:
+def measure(name: str, scale: float, brokers: str, place: str = "") -> dict[str, Any]:
     case, costs = CASES[name], defaultdict(dict)
     for size in sizes_of(case, scale):
+        step(f"{place}{name}" + f", size {size:,}" * bool(case.unit))
         with (
             tempfile.TemporaryDirectory(prefix="gistline-") as folder,
             Deployment(Path(folder), brokers if case.kafka else "") as deployment,
@@ -61,6 +62,7 @@ def measure(name: str, scale: float, brokers: str) -> dict[str, Any]:
     return {label: figures_of(by_size, case.unit) for label, by_size in costs.items()}
 
 
+@watched()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Cases: {', '.join(CASES)}.")
     parser.add_argument("names", nargs="*", default=[""], help="by default, all cases")
@@ -69,15 +71,14 @@ def main() -> None:
     if unknown := [start for start in options.names if not any(name.startswith(start) for name in CASES)]:
         parser.error(f"no case begins with {unknown[0]!r}")
     chosen = [name for name in CASES if name.startswith(tuple(options.names))]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
     prepare_models(load_settings())
     figures, failures = {}, {}
     with ExitStack() as stack:
         brokers = stack.enter_context(any_broker()) if any(CASES[name].kafka for name in chosen) else ""
-        for name in chosen:
+        for number, name in enumerate(chosen, 1):
             try:
-                figures |= measure(name, options.scale, brokers)
-            except CaseError as error:
+                figures |= measure(name, options.scale, brokers, f"[{number}/{len(chosen)}] ")
+            except (CaseError, Halted) as error:
                 failures[name] = str(error)
                 print(f"{name} failed: {error}", file=sys.stderr)
     print_json({"scale": options.scale, "cases": figures, "failures": failures})

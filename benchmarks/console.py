@@ -13,6 +13,7 @@ from functools import partial
 import sqlalchemy as sa
 
 from benchmarks.ledgers import BUSY_MAILBOX, entry_id, fill
+from benchmarks.progress import step, watched
 from gistline.monitoring.ledger import read_totals
 from gistline.web.console.views import list_dead_letters, list_voicemails, read_voicemail
 from schemas.state import State
@@ -44,7 +45,9 @@ def measure(url: str, entries: int) -> dict[str, float]:
         "search_absent_word_whole": partial(search_all, query="zebra"),
     }
     ledger = open_ledger(url)
+    step("Filling the ledger")
     ledger.call(fill, entries)
+    step("Timing the queries")
 
     def milliseconds(query: Callable[[sa.Connection], object]) -> float:
         started = time.perf_counter()
@@ -56,8 +59,13 @@ def measure(url: str, entries: int) -> dict[str, float]:
     return figures
 
 
-if __name__ == "__main__":
+@watched()
+def main() -> None:
     total = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
     with tempfile.TemporaryDirectory(prefix="gistline-") as folder:
         ledger_url = sys.argv[2] if sys.argv[2:] else f"sqlite:///{folder}/ledger.db"
         print(json.dumps({"entries": total, **measure(ledger_url, total)}))
+
+
+if __name__ == "__main__":
+    main()

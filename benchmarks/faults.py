@@ -24,6 +24,7 @@ from pathlib import Path
 import numpy as np
 import sqlalchemy as sa
 
+from benchmarks.progress import step, watched
 from benchmarks.recordings import RATE, example, recipient, write_manifest, write_wav
 from benchmarks.route_faults import through_other_routes
 from devtools.deployment import Deployment, Process
@@ -190,10 +191,11 @@ async def weather(storm: Storm, faults: Sequence[Callable[[], Awaitable[None]]],
             tasks.create_task(storm.submit(manifest))
             await asyncio.sleep(storm.chance.uniform(1, 3.5))
             name = getattr(fault, "func", fault).__name__, *getattr(fault, "args", ())
-            print(f"fault {turn + 1}, {len(smsc.received)} received:", *name, file=sys.stderr)
+            step(f"Fault {turn + 1} of {len(faults)}, with {len(smsc.received):,} received: {' '.join(map(str, name))}")
             await fault()
             await storm.settle(*[stages for stages, task in storm.takeovers.items() if task.done()])
     await storm.settle(*storm.takeovers)
+    step("Waiting for the last SMS")
     await storm.until_quiet(len(backlog))
     owed = Counter(map(recipient, range(total)))
     held_up = (owed - texts_shown(smsc)).total()
@@ -232,7 +234,6 @@ def tally(storm: Storm, owed: Counter[str]) -> dict[str, float]:
         "plain_notices": notices.total(),
         "repeats_stopped_by_ledger": counters["repeat_ignored"],
         "resubmitted": counters["overdue"],
-        "workers_that_died_unasked": sum(worker.popen.poll() is not None for worker in storm.workers.values()),
     }
 
 
@@ -287,6 +288,7 @@ def losing_one_broker_of_three(folder: Path, total: int) -> dict[str, float]:
         return asyncio.run(run_storm(folder, brokers, [tuple(STAGES)], total, choose))
 
 
+@watched()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--voicemails", type=int, default=2000)
@@ -294,7 +296,6 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--logs", type=Path, help="keep the workers' logs in this folder")
     arguments = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.logs or Path(scratch)
         folder.mkdir(exist_ok=True)
@@ -303,6 +304,7 @@ def main() -> None:
         )
         print(figures, file=sys.stderr)
         three = losing_one_broker_of_three(folder / "three", 150)
+        step("The other routes")
         routes = through_other_routes(folder / "routes", max(arguments.voicemails // 4, 25))
         print_json({**figures, "one_broker_of_three": three, "other_routes": routes})
 

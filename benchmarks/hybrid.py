@@ -22,6 +22,7 @@ from whisper_normalizer.english import EnglishTextNormalizer
 from agents.agent import Agent, Stateless
 from agents.decoding.hybrid.recogniser import Recogniser
 from agents.features.hybrid.agent import message_streams
+from benchmarks.progress import step, watched
 from gistline.engines import build_agent
 from gistline.engines.hybrid.model_folder import describe
 from gistline.engines.hybrid.training import recipe, recordings, tuning
@@ -127,6 +128,7 @@ def tables(
     for title, rows in TABLES.items():
         found, first = {}, None
         for row in rows:
+            step(row.name)
             tuned = recogniser(row)._replace(weights=weights(row.streams, row.embedded))
             heard = (tuned.transcribe(tuned.acoustics.log_posteriors(streams)) for streams in calls)
             counts = errors(said, [" ".join(word.text for word in words) for words in heard])
@@ -152,6 +154,7 @@ def finished(settings: Settings, files: list[Path], said: list[str]) -> Iterator
     agents = [build_agent(stage, settings) for stage in STAGES]
     through(agents, files[0])  # Loads the compiled search.
     for name, lane in (("stored", "short"), ("live", "live")):
+        step(f"The finished model, {name}")
         began = time.process_time()
         heard = [through(agents, file, lane) for file in files]
         speed = sum(speech.duration for speech in heard) / (time.process_time() - began)
@@ -159,6 +162,7 @@ def finished(settings: Settings, files: list[Path], said: list[str]) -> Iterator
         yield name, {"wer_percent": percent(counts), "audio_seconds_per_cpu_second": round(speed)}
 
 
+@watched()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("train", nargs="?", type=Path, default=DATA / "calls-train/manifest.jsonl")
@@ -171,6 +175,7 @@ def main() -> None:
     said = [row["text"] for _, row in read_rows(options.test, "audio")]
     calls = [message_streams(recordings.load(entry, chunking).samples) for entry in entries]
 
+    step("Training")
     corpus = recipe.gather(options.train, options.text, plan, settings, say)
     if not (options.model / "model.json").exists():
         recipe.train(corpus, options.model, plan, say)

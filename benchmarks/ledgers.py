@@ -39,6 +39,10 @@ def entry_id(number: int) -> str:
     return f"v{number * _SPREAD % 2**32}"
 
 
+def subscriber_of(number: int) -> str:
+    return f"+1202{5_000_000 + number % SUBSCRIBERS}"
+
+
 def fill(connection: sa.Connection, entries: int) -> None:
     """Finished copies of one 80-word voicemail, two a second up to now, each with its SMS and no audio.
 

@@ -5,7 +5,6 @@ The voicemails are dense speech, 12 to 60 s long. Throughput runs from the first
 
 import argparse
 import asyncio
-import signal
 import statistics
 import tempfile
 import time
@@ -19,6 +18,7 @@ import sqlalchemy as sa
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from benchmarks import outbox
+from benchmarks.progress import reached, step, watched
 from benchmarks.recordings import speech, write_manifest, write_wav
 from devtools.deployment import Deployment, wait_until
 from devtools.kafka import Broker
@@ -73,7 +73,7 @@ def on_kafka(folder: Path, broker: Broker, manifest: Path, total: int) -> dict[s
         java = [psutil.Process(broker.process.pid)]
         workers_before, broker_before = cpu_seconds(workers), cpu_seconds(java)
         submit, memory = deployment.start("submit", manifest), []
-        while len(deployment.handsets()) < total and not submit.popen.poll():
+        while not reached(len(deployment.handsets()), total) and not submit.popen.poll():
             memory.append(sum(worker.memory_info().rss for worker in workers) / 1e6)
             time.sleep(0.5)
         spent = Counter({"kafka_broker": cpu_seconds(java) - broker_before})
@@ -134,19 +134,23 @@ def two_workers_over_one(folder: Path, broker: Broker, manifest: Path) -> float:
         return two / one
 
 
+@watched()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--voicemails", type=int, default=120)
     total = parser.parse_args().voicemails
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         files = make_voicemails(folder, total)
         manifest = write_manifest(folder / "once.jsonl", enumerate(files))
+        step("In one process")
         alone = embedded(folder / "embedded", manifest, total)
+        step("The outbox")
         parts = outbox.measure(f"sqlite:///{folder}/outbox.db")["parts_per_second"]
         with Broker() as broker:
+            step("On Kafka")
             figures = on_kafka(folder / "kafka", broker.ready(), manifest, total)
+            step("One decoder, and then two")
             twice = write_manifest(folder / "twice.jsonl", enumerate(files * 2))
             scaling = two_workers_over_one(folder / "scaling", broker, twice)
     print_json(

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 from benchmarks.ledgers import fill
+from benchmarks.progress import step, watched
 from devtools.postgres import Postgres
 from schemas.settings.delivery import DeliverySettings
 from schemas.sms import Pdus
@@ -84,13 +85,16 @@ async def _measure(database: Database, smsc: SmscProcess, total: int) -> dict[st
     }
 
 
+@watched()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", type=int, default=5000)
     parser.add_argument("--history", type=int, default=0, help="finished entries that the ledger holds already")
     arguments = parser.parse_args()
+    step("SQLite")
     with tempfile.TemporaryDirectory() as folder:
         sqlite = measure(f"sqlite:///{folder}/ledger.db", arguments.parts, arguments.history)
+    step("PostgreSQL")
     with Postgres() as server:
         postgres = measure(server.new_database(), arguments.parts, arguments.history)
     print(json.dumps({"sms_parts_per_second": sqlite["parts_per_second"], "sqlite": sqlite, "postgres": postgres}))

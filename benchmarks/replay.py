@@ -18,8 +18,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchmarks.cases.meter import run
+from benchmarks.progress import step, wait_for, watched
 from benchmarks.recordings import speech, write_wav
-from devtools.deployment import Deployment, wait_until
+from devtools.deployment import Deployment
 from devtools.kafka import any_broker
 from gistline.engines import prepare_models
 from gistline.engines.text.flow import SAMPLE_RECIPIENT, TextFlow
@@ -31,6 +32,7 @@ from streams.runtime.transport import Parcel
 
 ROOT = Path(__file__).parents[1]
 WRITTEN = "written"
+UNFINISHED = "accepted", "queued"
 RANGES = {"small": 5_000, "large": 50_000}
 
 
@@ -62,6 +64,7 @@ async def write_transcripts(deployment: Deployment, texts: list[str]) -> None:
 
 def replay(deployment: Deployment, stage: str, mailbox: str) -> tuple[dict[str, int], float]:
     """The command's totals, and how long it ran."""
+    step(f"Replaying from {stage}")
     started = time.monotonic()
     done = deployment.run("replay", "--from", stage, "--mailbox", mailbox, "--json")
     if done.returncode:
@@ -83,6 +86,7 @@ def peak_megabytes(deployment: Deployment, mailbox: str) -> int:
     return run(deployment, "replay", "--from", "delivery", "--mailbox", mailbox, "--json")[0].peak_mb
 
 
+@watched()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--spoken", type=int, default=500)
@@ -99,13 +103,14 @@ def main() -> None:
         write_clips(clips := Path(folder) / "clips", options.spoken)
         deployment.smsc()
         worker = deployment.worker()
-        print(f"Running {total} voicemails for the first time", file=sys.stderr)
+        step("The first run")
         deployment.run("submit", clips, "--to", SAMPLE_RECIPIENT).check_returncode()
         asyncio.run(write_transcripts(deployment, texts))
-        wait_until(lambda: deployment.states()["delivered"] == total, 3000, "the first run")
+        wait_for(lambda: sum(n for state, n in deployment.states().items() if state not in UNFINISHED), total)
+        if (states := deployment.states())["delivered"] != total:
+            sys.exit(f"Not every voicemail was delivered: {dict(states)}")
         texted, queued = len(deployment.handsets()), deployment.counters()["queued"]
 
-        print("Replaying", file=sys.stderr)
         written, text_seconds = replay(deployment, "summary", WRITTEN)
         spoken, audio_seconds = replay(deployment, "chunking", SAMPLE_RECIPIENT)
         figures = {
@@ -119,6 +124,7 @@ def main() -> None:
             "audio_replay_per_second": round(spoken["replayed"] / audio_seconds, 1),
         }
         worker.stop()
+        step("Memory for a small and a large range")
         asyncio.run(write_finished(deployment, texts[0], RANGES))
         figures |= {f"peak_mb_for_{size}": peak_megabytes(deployment, mailbox) for mailbox, size in RANGES.items()}
     print(json.dumps(figures))

@@ -11,6 +11,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -19,6 +20,7 @@ import sqlalchemy as sa
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
 
+from devtools import services
 from devtools.ports import free_port, wait_for_port
 from gistline.console_token import read_or_make_token
 from gistline.settings import ledger_url, load_settings, variable_name
@@ -32,6 +34,7 @@ from streams.runtime.topics import STAGES
 
 T = TypeVar("T")
 GISTLINE = (sys.executable, "-m", "gistline")
+_SERVICES = ("serve", "worker", "smsc")
 
 
 def wait_until(check: Callable[[], T], seconds: float = 120, what: str = "") -> T:
@@ -69,6 +72,7 @@ class Process:
         return self
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
+        services.stopping(self.popen)
         self.popen.send_signal(how)
         return self.popen.wait(90)
 
@@ -97,6 +101,8 @@ class Deployment:
         return self
 
     def kill_all(self) -> None:
+        for process in self.processes:  # One may end by itself when another has gone.
+            services.stopping(process.popen)
         for process in self.processes:
             process.stop(signal.SIGKILL)
         if self._ledger:
@@ -135,6 +141,8 @@ class Deployment:
     ) -> Process:
         log = self.folder / f"{next(self._numbers)}-{arguments[0]}.log"
         self.processes.append(process := Process([*program, *map(str, arguments)], self.environ(changes), log))
+        if arguments[0] in _SERVICES:
+            services.started(process.popen, f"gistline {arguments[0]}", partial(log.read_text, errors="replace"))
         return process
 
     def worker(self, *stages: str, changes: Mapping[str, object] | None = None) -> Process:

@@ -16,6 +16,7 @@ from typing import Self
 
 from filelock import FileLock
 
+from devtools import services
 from devtools.ports import free_port, wait_for_port
 
 POM = Path(__file__).with_name("kafka-pom.xml")
@@ -86,12 +87,14 @@ class Broker:
 
     def start(self) -> None:
         self.process = self._java("kafka.Kafka", "server.properties")
+        services.started(self.process, "Kafka", (self.folder / "log").read_text)
 
     def ready(self) -> Self:
         wait_for_port(self.port)
         return self
 
     def stop(self, how: signal.Signals = signal.SIGKILL) -> None:
+        services.stopping(self.process)
         self.process.send_signal(how)
         self.process.wait()
 

@@ -78,6 +78,8 @@ async def _requests(deployment: Deployment, service: Process) -> Costs:
         "console pipeline": ("GET", "/console/pipeline", {}),
         "console list": ("POST", "/console/voicemails", {"json": {}}),
         "console search": ("POST", "/console/voicemails", {"json": {"query": "zebra"}}),
+        "console search, a number": ("POST", "/console/voicemails", {"json": {"query": "(202) 500-0007"}}),
+        "console search, a common word": ("POST", "/console/voicemails", {"json": {"query": "boiler"}}),
         "console dead letters": ("POST", "/console/dead-letters", {"json": {}}),
     }
     costs = {}

@@ -95,6 +95,7 @@ def texts(deployment: Deployment, _: int) -> Costs:
         "numbers": "Call me on 202-555-0143 or 312-555-0186 extension 12. ",
         "corrections": "Tuesday at three, no sorry, Wednesday at four, I mean ",
         "names": "Hi, this is Ana Smith from Acme. ",
+        "spellings": "It's Marta Kroll, that's K R O L. Again, this is Marta Kral. ",
         "one-letter words": "a ",
     }
     costs = {}

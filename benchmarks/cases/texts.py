@@ -1,4 +1,4 @@
-"""Many short transcripts through each command that takes them, and a large directory."""
+"""Many short transcripts through each command that takes them."""
 
 import asyncio
 import itertools
@@ -8,7 +8,6 @@ from typing import Any
 
 import orjson
 
-from benchmarks.cases.audio import write_directory
 from benchmarks.cases.meter import Case, Costs, objects_in, require, run
 from benchmarks.replay import corpus_rows, write_transcripts
 from devtools.deployment import Deployment
@@ -78,17 +77,10 @@ def play(deployment: Deployment, total: int) -> Costs:
     return {"": cost, "record": recording}
 
 
-def directory(deployment: Deployment, total: int) -> Costs:
-    cost, output = run(deployment, "directory", write_directory(deployment.folder / "directory.csv", total))
-    require(f"Mailboxes: {total:,}." in output, "not every mailbox was read")
-    return {"": cost}
-
-
 CASES = {
     "text-summarize": Case(summarize, "transcript", TAGGED_SIZES),
     "text-evaluate": Case(evaluate, "transcript", TAGGED_SIZES),
     "text-train": Case(train, "transcript", SIZES),
     "text-replay": Case(replay, "transcript", TAGGED_SIZES, kafka=True),
     "text-play": Case(play, "transcript", TAGGED_SIZES, kafka=True),
-    "directory": Case(directory, "mailbox", SIZES),
 }

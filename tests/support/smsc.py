@@ -8,6 +8,7 @@ import time
 import pytest
 
 from agents.sms.pdu import encode_sms
+from devtools import services
 from gistline.simulator.server import Simulator
 from schemas.notification import Labels
 from schemas.sms import Pdus
@@ -53,8 +54,10 @@ class SmscProcess:
         greeting = self.process.stderr.readline()
         assert greeting.startswith("SMSC simulator at "), greeting + self.process.stderr.read()
         self.port = int(greeting.split()[3].rpartition(":")[2])
+        services.started(self.process, "gistline smsc", self.process.stderr.read)
 
     def stop(self):
+        services.stopping(self.process)
         if self.process.returncode is None:
             self.process.terminate()
             self.process.communicate()
