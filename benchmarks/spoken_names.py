@@ -1,7 +1,7 @@
 """Makes the test set for callers' names: model-written voicemails, synthesised and sent over a noisy GSM channel.
 
-The tuning part and the held-out part share voices, but no name and no sentence. Making them needs espeak-ng, flite
-and sox. They are kept in the model cache.
+The tuning part and the held-out part share voices, but no name and no sentence. `greetings` is more to tune on, made
+cheaply: messages with no news. Making them needs espeak-ng, flite and sox. They are kept in the model cache.
 """
 
 import functools
@@ -29,7 +29,7 @@ from gistline.engines.shared.cache import ensure
 from gistline.settings import load_settings
 
 DATA = Path(__file__).with_name("data")
-PARTS = ("tuning", "held-out")
+PARTS = ("tuning", "held-out", "greetings")
 
 _VERSION = 1
 """Raise it when the recordings change."""
@@ -57,16 +57,17 @@ def lines_of(name: str) -> list[str]:
 
 def scripts(part: str) -> Iterator[dict[str, Any]]:
     """Manifest rows. `name` is what the caller calls themselves, without a title."""
-    half = slice(PARTS.index(part), None, 2)
+    half = slice(int(part == "held-out"), None, 2)
     texts = tomllib.loads((DATA / "messages.toml").read_text(encoding="utf-8"))
     callers = lines_of("callers")
     random.Random(0).shuffle(callers)
-    for number, full_name in enumerate(callers[half]):
+    for number, full_name in enumerate(callers[half] + (lines_of("people") if part == "greetings" else [])):
         chance = random.Random(label := f"{part}-{number:03}")
         given, family = full_name.split()
         [form], [voice] = (chance.choices(list(shares), list(shares.values())) for shares in (_FORMS, _VOICES))
         said = form.format(given=given, family=family)
         frame, news, ending = (chance.choice(texts[kind][half]) for kind in ("frames", "news", "endings"))
+        text = f"{frame.format(name=said, news='' if part == 'greetings' else news)} {ending}"
         yield {
             "id": label,
             "audio": f"{label}.wav",
@@ -75,7 +76,7 @@ def scripts(part: str) -> Iterator[dict[str, Any]]:
             "voice": voice,
             "name": said.removeprefix("Dr. "),
             "full_name": full_name,
-            "text": f"{frame.format(name=said, news=news)} {ending}",
+            "text": " ".join(text.split()),
         }
 
 

@@ -57,6 +57,16 @@ def is_title(word: str) -> bool:
     return word.lower().rstrip(".") in _SPOKEN_TITLES
 
 
+def proper_nouns(words: Sequence[str]) -> list[bool]:
+    """Which words have a capital that neither the start of a sentence nor "I" explains."""
+    return [
+        word[:1].isupper()
+        and word.rstrip(",.?!").partition("'")[0] != "I"
+        and (not before.endswith((".", "?", "!")) or is_title(before))
+        for before, word in zip([".", *words], words, strict=False)
+    ]
+
+
 def in_mixed_case(word: str) -> str:
     """A caller ID, and many a list, is all in capitals."""
     return word.title() if word.isupper() or word.islower() else word

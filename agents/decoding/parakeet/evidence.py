@@ -3,6 +3,7 @@
 | Measure | Meaning |
 |---|---|
 | `posterior` | The log posterior for each token of the word: equation 1 of Koumpis et al., with tokens for frames |
+| `spelling` | The sum of those: the log chance of the word just as it is written |
 | `first_margin` | The log odds of this word against any other, at its first token |
 | `first_sound`, `sound` | The same from the sound alone, without the words before: at its first token and its weakest |
 | `punctuated` | 1 if punctuation follows it |
@@ -63,6 +64,7 @@ def words_of(model: Transducer, frames: Floats, steps: list[Step], frame_seconds
         places = [place for place in range(run.start, run.stop) if _has_letters(pieces.texts[tokens[place]])]
         evidence = {
             "posterior": float(posteriors[places].mean()),
+            "spelling": float(posteriors[places].sum()),
             "first_margin": float(margins[places[0]]),
             "first_sound": float(sounds[places[0]]),
             "sound": float(sounds[places].min()),

@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import add
 from typing import NamedTuple
+
+import numpy as np
 
 from schemas.audio import Heard
 
@@ -18,6 +21,10 @@ class Reading(NamedTuple):
     odds: float
 
 
+def _opens_name(piece: str) -> bool:
+    return piece.startswith(_WORD_MARK) and piece[1:2].isupper() and piece[1:] != "I"
+
+
 class Pieces:
     """A model's vocabulary. A token is a place in it, and the blank comes after the last."""
 
@@ -30,6 +37,28 @@ class Pieces:
         """The tokens of each lower-case piece."""
         for token, text in enumerate(self.lower):
             self.places[text].append(token)
+        self.continuing = np.array([text[:1].isalpha() for text in self.texts], np.float32)
+        """1 for each piece that makes the word before it longer."""
+        self.naming = np.array([_opens_name(text) for text in self.texts], np.float32)
+        """1 for each piece that opens a word with a capital, other than "I"."""
+        self._tokens = {text: token for token, text in enumerate(self.texts) if text}
+
+    def encode(self, text: str) -> list[int]:
+        """The tokens that the model was taught to write for a text, less any characters that it lacks.
+
+        This is byte-pair encoding: pieces are numbered in the order in which they are merged.
+        """
+        parts = [char for char in _WORD_MARK + _WORD_MARK.join(text.split()) if char in self._tokens]
+        while merges := [
+            (self._tokens[pair], at) for at, pair in enumerate(map(add, parts, parts[1:])) if pair in self._tokens
+        ]:
+            _, at = min(merges)
+            parts[at : at + 2] = [parts[at] + parts[at + 1]]
+        return [self._tokens[part] for part in parts]
+
+    def joined(self, tokens: Sequence[int]) -> int:
+        """How many tokens come before the first that opens a word."""
+        return next((at for at, token in enumerate(tokens) if self.texts[token].startswith(_WORD_MARK)), len(tokens))
 
     def spell(self, tokens: Sequence[int]) -> list[tuple[str, slice]]:
         """Join tokens into words, each with the run of tokens that it came from."""

@@ -1,24 +1,28 @@
 """The default recogniser: the transducer for the wording, and rescoring wherever it tends to fail."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
 from msgspec.structs import replace
 
+from agents.decoding.parakeet.candidates import Decoded
 from agents.decoding.parakeet.ctc import Ctc
 from agents.decoding.parakeet.evidence import words_of
 from agents.decoding.parakeet.language import foreign_penalties, is_foreign
 from agents.decoding.parakeet.numbers import settle_numbers
 from agents.decoding.parakeet.pieces import FRAME_SECONDS, MEL_RATE
 from agents.decoding.parakeet.rescoring import Gap, Rescorer
+from agents.decoding.parakeet.spotting import spot
 from agents.decoding.parakeet.transducer import Transducer
+from agents.decoding.parakeet.vocabulary import Vocabulary
 from agents.shared.language import is_english
 from agents.shared.mel import with_fewer_bins
 from agents.shared.signals import Floats, unpack
 from schemas.audio import Features, Heard
+from schemas.voicemail import Voicemail
 
 _TEMPO = 1.2
 """The transducer hears speech this much faster. Its work falls in proportion, and it makes no more mistakes."""
@@ -77,9 +81,10 @@ def _with_gaps_filled(words: list[Heard], rescorer: Rescorer, start: float, end:
 
 
 class Parakeet:
-    def __init__(self, transducer: Transducer, ctc: Ctc) -> None:
+    def __init__(self, transducer: Transducer, ctc: Ctc, vocabulary: Callable[[], Vocabulary] = Vocabulary) -> None:
         self._transducer = transducer
         self._ctc = ctc
+        self._vocabulary = vocabulary
         self._penalties = cache(partial(foreign_penalties, transducer.pieces))
 
     def __call__(self, features: Features) -> list[Heard]:
@@ -87,7 +92,7 @@ class Parakeet:
         seconds = features.arrays["mel128"].shape[0] / MEL_RATE
         lead, _ = padding = _PADDING if seconds < _SHORT_SECONDS else (0, 0)
         mel, ctc_mel = (_padded(each, padding) for each in _mels(features))
-        words = self._transcribe(mel, profile.language)
+        words = self._transcribe(mel, features.voicemail)
         rescorer = Rescorer(self._transducer, mel, self._ctc, ctc_mel)
         # The CTC model knows only English. A few words do not show their language, so there the setting decides.
         few, expects_english = len(words) < _FEW_WORDS, profile.language == "en"
@@ -99,14 +104,15 @@ class Parakeet:
             words = settle_numbers(words, rescorer, profile.region)
         return [replace(word, start=max(word.start - lead, 0), end=max(word.end - lead, 0)) for word in words]
 
-    def _transcribe(self, mel: Floats, language: str) -> list[Heard]:
+    def _transcribe(self, mel: Floats, voicemail: Voicemail) -> list[Heard]:
         """Decode freely; then, if unsure words have strayed from the language's letters, again without those."""
-        model = self._transducer
+        model, language = self._transducer, voicemail.profile.language
         frames = model.listen(_sped_up(mel))
-        words = words_of(model, frames, model.search(frames), FRAME_SECONDS * _TEMPO)
+        words = words_of(model, frames, steps := model.search(frames), FRAME_SECONDS * _TEMPO)
         foreign = [word for word in words if is_foreign(word.text, language)]
         may_have_drifted = len(words) < _FEW_WORDS or (language == "en" and _in_english(words))
         if foreign and may_have_drifted and _mean(foreign, "posterior") < _UNSURE_BELOW:
-            steps = model.search(frames, self._penalties(language))
-            return words_of(model, frames, steps, FRAME_SECONDS * _TEMPO) or words
-        return words
+            held = model.search(frames, self._penalties(language))
+            if held_words := words_of(model, frames, held, FRAME_SECONDS * _TEMPO):
+                steps, words = held, held_words
+        return spot(Decoded(model, frames, steps, words, FRAME_SECONDS * _TEMPO), self._vocabulary(), voicemail)

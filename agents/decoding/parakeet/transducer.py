@@ -21,6 +21,16 @@ class Step(NamedTuple):
     logits: Floats
     """For the pieces, then the blank."""
     prediction: Floats
+    state: Floats
+    """The predictor's output and state before the token."""
+
+
+class Place(NamedTuple):
+    """Where a search stands: its frame, and the predictor's output and state."""
+
+    frame: int
+    prediction: Floats
+    state: Floats
 
 
 @dataclass(frozen=True)
@@ -38,23 +48,22 @@ class Transducer:
         """The predictor's output and state before any token."""
         return self.predictor(token=np.array([self.pieces.blank]), state=np.zeros((1, _STATE_WIDTH), np.float32))
 
-    def search(self, frames: Floats, penalties: Floats | None = None) -> list[Step]:
+    def search(self, frames: Floats, penalties: Floats | None = None, start: Place | None = None) -> list[Step]:
         """Take the best step each time. `penalties`, one for each piece and the blank, steer the choice.
 
         A search that sticks on a frame is a loop: all but its first token there are undone, and it moves on.
         """
         blank = self.pieces.blank
-        prediction, state = self.start()
+        frame, prediction, state = start or Place(0, *self.start())
         steps: list[Step] = []
         on_this_frame: list[tuple[Floats, Floats]] = []
-        frame = 0
         while frame < len(frames):
             logits = self.joint(frame=frames[frame : frame + 1], prediction=prediction)[0][0]
             scores = logits[: blank + 1]
             token = int((scores if penalties is None else scores - penalties).argmax())
             duration = max(int(logits[blank + 1 :].argmax()), int(token == blank))
             if token != blank:
-                steps.append(Step(token, frame, duration, scores, prediction))
+                steps.append(Step(token, frame, duration, scores, prediction, state))
                 prediction, state = self.predictor(token=np.array([token]), state=state)
                 on_this_frame.append((prediction, state))
             if not duration and len(on_this_frame) == _MOST_TOKENS_A_FRAME:

@@ -9,17 +9,6 @@ from gistline.parallel import in_order
 from gistline.settings import thread_count
 from schemas.settings import Settings
 
-# Fitted to 5,700 words of real calls. `agents.decoding.parakeet.evidence` describes the measures.
-_BIAS = 1.8
-_WEIGHTS = {
-    "posterior": 2.8,
-    "first_margin": 0.16,
-    "first_sound": 0.08,
-    "sound": 0.13,
-    "punctuated": 0.73,
-    "ctc_posterior": 4,
-}
-
 
 def _build_detector(folder: Path) -> None:
     from gistline.engines.shared.detector import build_detector
@@ -80,18 +69,22 @@ def decoding(settings: Settings) -> Agent:
     from agents.decoding.parakeet.pieces import Pieces
     from agents.decoding.parakeet.recogniser import Parakeet
     from agents.decoding.parakeet.transducer import Transducer
+    from gistline.engines.parakeet.vocabulary_file import VocabularyFile
     from gistline.engines.shared.runtime import load_network
 
+    vocabulary = VocabularyFile(settings.recognition.vocabulary)
     tdt, ctc = _folders(settings)
     tdt_pieces, ctc_pieces = (Pieces(json.loads((folder / "pieces.json").read_bytes())) for folder in (tdt, ctc))
     graphs = [ctc / "encoder.onnx", *(tdt / f"{name}.onnx" for name in ("encoder", "predictor", "joint"))]
     ctc_encoder, encoder, predictor, joint = in_order(load_network, graphs, thread_count(settings))
     transducer = Transducer(encoder, predictor, joint, tdt_pieces)
-    return DecodingAgent(Parakeet(transducer, Ctc(ctc_encoder, ctc_pieces)), lambda: CardFilter(join))
+    return DecodingAgent(
+        Parakeet(transducer, Ctc(ctc_encoder, ctc_pieces), vocabulary.current), lambda: CardFilter(join)
+    )
 
 
 def confidence(settings: Settings) -> Agent:
     from agents.confidence.agent import ConfidenceAgent
-    from agents.confidence.calibration import Calibration
+    from gistline.engines.parakeet.calibration import CALIBRATION
 
-    return ConfidenceAgent(Calibration(_BIAS, _WEIGHTS))
+    return ConfidenceAgent(CALIBRATION)

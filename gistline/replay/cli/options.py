@@ -18,6 +18,7 @@ from streams.runtime.topics import STAGES
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 # The last stage that a setting has a say in. The first name that fits counts.
 _LAST_STAGE = {
+    "recognition.vocabulary": "decoding",
     "recognition.": "confidence",
     "summary.compression": "sms",
     "summary.": "summary",
