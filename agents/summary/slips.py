@@ -10,8 +10,8 @@ from dataclasses import replace
 from itertools import product, takewhile
 from statistics import fmean
 
-from agents.summary.lexicon import EDITING_TERMS, FUNCTION_WORDS, NEGATORS
-from agents.summary.tokens import Kind, Token, is_proper, key_at, next_key, starts_sentence, stretches, without
+from agents.summary.lexicon import EDITING_TERMS, FUNCTION_WORDS, NEGATORS, PREPOSITIONS
+from agents.summary.tokens import Kind, Token, is_proper, key_at, negated, starts_sentence, stretches, without
 
 _EDGE, _SURE = 0.4, 0.6
 """The tagger proposes a stretch of words over the first probability. What is struck has a mean over the second."""
@@ -47,6 +47,8 @@ def _is_repaired(tokens: Sequence[Token], span: range) -> bool:
     said = tokens[span.start : span.stop]
     if span.stop == len(tokens) or not any(token.mark for token in said):
         return False
+    if said[-1].key in PREPOSITIONS and not said[-1].mark:
+        return False  # What follows is its object: "on [Monday, sorry, I was away until] Friday".
     slip = 1 + len(list(takewhile(lambda token: not token.mark, said)))
     repair = [token.key for token in tokens[span.stop : span.stop + slip + 2]]
     changed = [token for token in said[:slip] if _is_content(token) and token.key not in repair]
@@ -72,9 +74,10 @@ def _can_strike(tokens: Sequence[Token], span: range) -> bool:
     said = tokens[span.start : span.stop]
     if fmean(token.tags.struck for token in said) < _SURE or any(token.kind is Kind.PHONE for token in said):
         return False
-    if next_key(tokens, span.start) and tokens[span.start - 1].key in NEGATORS:
-        return False  # The "not" would fall on the new value.
-    if any(chance_of_old(token) > _OLD for token in tokens[max(span.start - _REACH, 0) : span.start]):
+    lead = tokens[max(span.start - _REACH, 0) : span.start]
+    if negated([*lead, said[0]])[-1] and not any(token.key in ("mean", "meant") for token in said):
+        return False  # The "not" would fall on the new value: "I can't do [Tuesday, sorry, make it] Friday".
+    if any(chance_of_old(token) > _OLD for token in lead):
         return False
     return any(map(_is_content, said)) and (_is_repaired(tokens, span) or _is_contrast(tokens, span))
 
