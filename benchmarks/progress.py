@@ -29,6 +29,7 @@ class _Step:
     began: float = field(default_factory=time.monotonic)
     counted_at: float | None = None
     """When the count last moved. None if there is none, or it is complete."""
+    abandoned: bool = False
 
 
 _steps = [_Step("Starting")]
@@ -42,6 +43,8 @@ def step(doing: str) -> None:
 def reached(done: int, total: int) -> bool:
     """Note how far the step has got, and say whether that is the end."""
     current, count = _steps[0], f"{done:,} of {total:,}, "
+    if current.abandoned:  # So that a thread which polls does not hold up the main thread's exit.
+        raise Halted(f"{current.doing} was abandoned.")
     if count != current.count:
         current.count, current.counted_at = count, time.monotonic() if done < total else None
     return done >= total
@@ -58,7 +61,14 @@ def watched() -> Iterator[None]:
     finished, causes = threading.Event(), []
 
     def halt(*_: object) -> None:
-        raise Halted(causes.pop())
+        if not finished.is_set():
+            _steps[0].abandoned = True
+            raise Halted(causes.pop())
+
+    def interrupt(*_: object) -> None:
+        finished.set()  # Ctrl-C reaches the services too, and their deaths must not pass for one case's failure.
+        _steps[0].abandoned = True
+        raise KeyboardInterrupt
 
     def watch() -> None:
         said_at = time.monotonic()
@@ -71,8 +81,7 @@ def watched() -> Iterator[None]:
                 said_at = now
                 print(f"{current.doing}: {current.count}{now - current.began:.0f} s", file=sys.stderr, flush=True)
 
-    _steps[0] = _Step("Starting")
-    handlers = {signal.SIGUSR1: halt, signal.SIGTERM: signal.default_int_handler}
+    handlers = {signal.SIGUSR1: halt, signal.SIGINT: interrupt, signal.SIGTERM: interrupt}
     before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
     (watcher := threading.Thread(target=watch, daemon=True)).start()
     try:
@@ -80,6 +89,7 @@ def watched() -> Iterator[None]:
     finally:
         finished.set()
         watcher.join()
+        _steps[0] = _Step("Starting")
         for number, handler in before.items():
             signal.signal(number, handler)
 

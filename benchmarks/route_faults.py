@@ -14,7 +14,8 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from benchmarks.cases.audio import serve
-from benchmarks.recordings import EXAMPLES, recipient
+from benchmarks.ledgers import subscriber_of
+from benchmarks.recordings import EXAMPLES
 from devtools.deployment import Deployment, Process
 from devtools.postgres import Postgres
 from devtools.providers import MockTwilio
@@ -42,7 +43,7 @@ async def queue_finished(deployment: Deployment, numbers: Sequence[int], *, sms:
     ledger, recording = deployment.ledger, (EXAMPLES / "lunch.wav").read_bytes()
     delivery = Delivery(ledger, deployment.settings, lambda: None)
     for start in range(0, len(numbers), _BATCH):
-        recipients = [[recipient(n)] * sms + [f"{n}@example.com"] * mail for n in numbers[start : start + _BATCH]]
+        recipients = [[subscriber_of(n)] * sms + [f"{n}@example.com"] * mail for n in numbers[start : start + _BATCH]]
         records = [result(*theirs, text=_TEXT) for theirs in recipients]
         for voicemail in (record.voicemail for record in records if mail):
             await ledger.insist(store_voicemail, voicemail, audio_pieces(voicemail, recording, "wav"), 0, _HOUR)

@@ -17,6 +17,8 @@ from schemas.sms import Encoding
 from schemas.summary import FACT_WORTH, Name, Phone, Term
 
 _AFFILIATION_WORTH = FACT_WORTH // 8
+_LISTED_FIRM_WORTH = 2 * FACT_WORTH
+"""That of an affiliation which is the contact listed for the caller ID."""
 _UNSURE = 0.5
 _LEAST_WORDS_TO_JUDGE = 2
 _BODY_SHARE = 0.3
@@ -196,6 +198,8 @@ class Writer:
 
     def _affiliation_worth(self, caller: Name, affiliation: Name) -> float:
         """Where a caller is from matters more if it has a name of its own, or if the caller's may be misheard."""
+        if self._voicemail.contact and fold(self._voicemail.contact).lower() in fold(affiliation.text).lower():
+            return _LISTED_FIRM_WORTH
         confidence = min((word.confidence for word in self._speech.words[caller.start : caller.end]), default=1)
         proper = not affiliation.text.islower()
         return _AFFILIATION_WORTH * (2.5 if proper else 1) + FACT_WORTH * max(1 - confidence, _UNSURE * caller.doubtful)

@@ -12,8 +12,7 @@ import aiohttp
 import numpy as np
 import sqlalchemy as sa
 
-from benchmarks.cases.meter import Case, Cost, Costs, Meter, objects_in, require, run
-from benchmarks.progress import reached
+from benchmarks.cases.meter import Case, Cost, Costs, Meter, all_ended_well, objects_in, require, run
 from benchmarks.recordings import RATE, speech, write_manifest, write_wav
 from devtools.deployment import Deployment, Process
 from devtools.pbx import dial, leave_message, speak, voicemail_mail
@@ -175,7 +174,7 @@ async def _post(http: aiohttp.ClientSession, path: str, data: bytes = b"", **fie
 
 
 def _delivered(deployment: Deployment, meter: Meter, files: list[Path]) -> Cost:
-    cost = meter.until(lambda: reached(deployment.counters()["delivered"], len(files)))
+    cost = meter.until(lambda: all_ended_well(deployment, "delivered", len(files)))
     require(len(deployment.handsets()) == len(files), "not every subscriber got one SMS")
     rows = deployment.ledger.call(lambda connection: connection.execute(sa.select(voicemails)).all())
     _check((result_in_ledger(standing_of(row)) for row in rows), files)

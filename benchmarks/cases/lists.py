@@ -1,4 +1,4 @@
-"""The files that an operator keeps, at a large site's size: the directory, its import from a PBX, and the contacts."""
+"""The files that an operator keeps, at a large size: the directory, its import, the contacts and the vocabulary."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,7 +7,9 @@ from benchmarks.cases.audio import write_directory
 from benchmarks.cases.meter import Case, Costs, objects_in, require, run
 from benchmarks.cases.texts import write_rows
 from benchmarks.ledgers import fill
+from benchmarks.recordings import speech, write_wav
 from devtools.deployment import Deployment
+from gistline.engines.parakeet.vocabulary_file import MOST_LINES
 
 SIZES = 200, 10_000, 100_000
 CONTACTS_OF_A_MAILBOX = 50
@@ -72,8 +74,23 @@ def contacts(deployment: Deployment, total: int) -> Costs:
     return {"": checking, "summarize one": naming, "erase": erasing}
 
 
+def vocabulary(deployment: Deployment, lines: int) -> Costs:
+    """The shortest voicemail shows what loading costs, and two minutes of speech what favouring does."""
+    deployment.values["recognition.vocabulary"] = _write(
+        deployment.folder / "names.txt", "", map(name_of, range(lines))
+    )
+    costs = {}
+    for seconds in (2, 120):
+        costs[f"{seconds} s"], output = run(
+            deployment, "run", write_wav(deployment.folder / "one.wav", speech(seconds)), "--json"
+        )
+        require(len(objects_in(output)[0]["words"]) >= seconds, "too few words were heard")
+    return costs
+
+
 CASES = {
     "directory": Case(directory, "mailbox", SIZES),
     "directory-import": Case(directory_import, "mailbox", SIZES),
     "contacts": Case(contacts, "contact", SIZES),
+    "vocabulary": Case(vocabulary, "line", (10, 1000, MOST_LINES)),
 }

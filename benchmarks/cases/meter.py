@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 import psutil
 
+from benchmarks.progress import reached
 from devtools.deployment import Deployment, Process
 
 MOST_MB = 2500
@@ -87,6 +88,14 @@ def run(deployment: Deployment, *arguments: object, status: int = 0, **caps: Any
     ended_with = process.popen.wait()
     require(ended_with == status, f"`{arguments[0]}` ended with {ended_with}: {process.log[-500:]}")
     return cost, process.log
+
+
+def all_ended_well(deployment: Deployment, counter: str, total: int) -> bool:
+    """Whether the ledger has counted so many. The first message that fails ends the case, as they never will be."""
+    counters = deployment.counters()
+    failures = [name for name in +counters if name.endswith(("failed", "expired")) or name.startswith("withheld")]
+    require(not failures, f"the ledger counted {', '.join(failures)}")
+    return reached(counters[counter], total)
 
 
 def objects_in(output: str) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from functools import partial
 
 from benchmarks.cases.audio import serve
-from benchmarks.cases.meter import Case, Cost, Costs, Meter, require
+from benchmarks.cases.meter import Case, Cost, Costs, Meter, all_ended_well, require
 from benchmarks.ledgers import fill, subscriber_of
 from benchmarks.progress import reached
 from benchmarks.route_faults import queue_finished, use_routes
@@ -26,7 +26,7 @@ async def _drain(deployment: Deployment, routes: Mapping[str, object], total: in
     use_routes(deployment, routes)
     meter = Meter(await asyncio.to_thread(serve, deployment))
     await queue_finished(deployment, range(total), sms="smtp" not in routes, mail="smtp" in routes)
-    cost = await asyncio.to_thread(meter.until, lambda: reached(deployment.counters()[done], total))
+    cost = await asyncio.to_thread(meter.until, lambda: all_ended_well(deployment, done, total))
     require(deployment.counters()[done] == total, "not every outcome was learnt")
     return cost
 

@@ -54,7 +54,8 @@ def command(file: str, mailbox: str | None, source: Path | None, as_json: bool, 
     for name, subscriber in subscribers.items():
         mobile = ", ".join(one for one in subscriber.recipients if not is_mail_address(one))
         email_to = ", ".join(filter(is_mail_address, subscriber.recipients))
-        row = {"mailbox": name, "mobile": mobile, "email_to": email_to, **structs.asdict(subscriber.profile)}
+        row = {"mailbox": name, "name": directory.names.get(name, ""), "mobile": mobile, "email_to": email_to}
+        row |= structs.asdict(subscriber.profile)
         if as_json:
             print_json(row)
         else:

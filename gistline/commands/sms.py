@@ -11,7 +11,7 @@ from schemas.errors import BadInputError
 _PUNCTUATION = re.compile(r"(?<=[0-9])\s*\(0\)|[\s().-]")  # As in +44 (0)20, where the 0 is not dialled.
 
 
-@click.command()
+@click.command(short_help="Encode a text as SMS-SUBMIT PDUs.")
 @click.argument("text")
 @click.option("--to", "recipient", required=True, metavar="NUMBER", help="The recipient, led by + if international.")
 @json_option

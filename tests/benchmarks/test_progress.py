@@ -10,7 +10,14 @@ from benchmarks.progress import Halted, reached, step, wait_for, watched
 from devtools.deployment import Deployment
 
 
-@pytest.mark.parametrize("wait", [lambda: time.sleep(60), lambda: asyncio.run(asyncio.sleep(60))])
+@pytest.mark.parametrize(
+    "wait",
+    [
+        lambda: time.sleep(60),
+        lambda: asyncio.run(asyncio.sleep(60)),
+        lambda: asyncio.run(asyncio.to_thread(wait_for, lambda: 0, 1)),
+    ],
+)
 def test_a_service_that_dies_ends_any_wait(tmp_path, wait):
     with Deployment(tmp_path) as deployment, pytest.raises(Halted, match=r"(?s)gistline smsc died.*No such"), watched():  # noqa: PT012
         deployment.start("smsc", "--wrong")

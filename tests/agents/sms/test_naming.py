@@ -94,6 +94,12 @@ def test_a_transcript_a_notice_and_an_unclear_message_name_the_contact():
     assert sms_marked("~lamp ~green ~fish", **known) == "Unclear voicemail from Marta Krol, 504-555-0177, 0:32"
 
 
+def test_a_listed_firm_keeps_its_place_in_a_full_sms():
+    said = f"It's <Martin> from <Lakeside Heating>. [{PADDING.strip()}]"
+    assert sms_marked(said).startswith("Martin: ")
+    assert sms_marked(said, contact="Lakeside Heating").startswith("Martin from Lakeside Heating: ")
+
+
 def test_a_withheld_caller_is_never_named_from_the_contacts():
     assert heading("Hello.", contact="Marta Krol", withheld=True) is None
     assert heading("It's <Martha>.", contact="Marta Krol", withheld=True) == "Martha"
