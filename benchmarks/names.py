@@ -27,6 +27,7 @@ from agents.agent import Agent, Stateless
 from agents.decoding.parakeet.sounds import plain
 from agents.shared.signals import Network
 from agents.sms.choice import DOUBT
+from benchmarks.progress import reached, step, watched
 from benchmarks.speed import SHARED, wer_percent
 from benchmarks.spoken_names import PARTS, lines_of, manifest_of, scripts
 from gistline.engines import build_agent
@@ -45,14 +46,18 @@ CALLS = SHARED / "data" / "calls-dev" / "manifest.jsonl"
 LINES, MANY_LINES = 500, 10_000
 
 
+def words_in(text: str) -> list[str]:
+    """Without capitals, accents, punctuation or "'s"."""
+    return plain(re.sub(r"'s\b", "", text).replace("Dr.", "Doctor")).split()
+
+
 def holds(text: str, name: str) -> bool:
-    """Whether the name is there, letter for letter but for capitals and accents."""
-    words, wanted = (" ".join(plain(re.sub(r"'s\b", "", each)).split()) for each in (text, name))
+    words, wanted = (" ".join(words_in(each)) for each in (text, name))
     return f" {wanted} " in f" {words} "
 
 
 def vocabularies(part: str) -> dict[str, list[str]]:
-    """The callers as they name themselves, the same in full, none of them, and them among very many."""
+    """The callers or the other part's, as they name themselves or in full; and the callers among very many."""
     own, strangers = (list(scripts(each)) for each in (part, "tuning" if part == "held-out" else "held-out"))
     others = [*lines_of("phrases"), *lines_of("people")]
     callers = [row["name"] for row in own]
@@ -61,7 +66,8 @@ def vocabularies(part: str) -> dict[str, list[str]]:
         "none": [],
         "callers": [*callers, *others][:LINES],
         "callers_in_full": [*(row["full_name"] for row in own), *others][:LINES],
-        "strangers": [*(row["full_name"] for row in strangers), *others][:LINES],
+        "strangers": [*(row["name"] for row in strangers), *others][:LINES],
+        "strangers_in_full": [*(row["full_name"] for row in strangers), *others][:LINES],
         "many": [*callers, *others, *map(" ".join, zip(words[::2], words[1::2], strict=True))][:MANY_LINES],
     }
 
@@ -140,7 +146,7 @@ def _percent(count: float, total: float) -> float:
 
 def is_put_in(listed: list[str], said: str, before: str, after: str) -> bool:
     """Whether a word of the list, which the caller did not say, is there only because of the list."""
-    words = [set(plain(re.sub(r"'s\b", "", text)).split()) for text in (after, " ".join(listed), said, before)]
+    words = [set(words_in(text)) for text in (after, " ".join(listed), said, before)]
     return bool((words[0] & words[1]) - words[2] - words[3])
 
 
@@ -149,7 +155,11 @@ def doubt_of(pdus: Pdus, name: str) -> str:
     text, caller = pdus.sms.text, pdus.gist.caller
     if not (right := holds(text, name)) and not (caller and holds(text, caller.text)):
         return "nobody"
-    marked = any(holds(word, wanted) and DOUBT in word for word in text.split() for wanted in (name if right else caller.text).split())
+    marked = any(
+        holds(word, wanted) and DOUBT in word
+        for word in text.split()
+        for wanted in (name if right else caller.text).split()
+    )
     return ("right" if right else "wrong") + "_marked" * marked
 
 
@@ -157,7 +167,9 @@ def measure_names(flows: Flows, rows: list[Row], lists: dict[str, list[str]]) ->
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     by_synthesiser: defaultdict[str, Counter[str]] = defaultdict(Counter)
     doubts: Counter[str] = Counter()
-    for row, stranger in zip(rows, lists["strangers"] * 2, strict=False):
+    step("names")
+    for done, (row, stranger) in enumerate(zip(rows, lists["strangers_in_full"], strict=False)):
+        reached(done, len(rows))
         contacts = {"contact": row["full_name"], "wrong_contact": stranger}
         trials = {name: (name, "") for name in lists} | {name: ("none", one) for name, one in contacts.items()}
         results = dict(flows.run(row["audio"], trials))
@@ -193,6 +205,7 @@ def measure_names(flows: Flows, rows: list[Row], lists: dict[str, list[str]]) ->
 
 def measure_calls(flows: Flows, lists: dict[str, list[str]], folder: Path) -> Row:
     """On real calls, in which no listed person speaks."""
+    step("real calls")
     flows.seconds.clear()
     rows, texts = rows_of(CALLS), defaultdict(list)
     for row in rows:
@@ -203,7 +216,8 @@ def measure_calls(flows: Flows, lists: dict[str, list[str]], folder: Path) -> Ro
         trial: {
             "wer": wer_percent(said, heard, folder),
             "calls_put_in": sum(
-                is_put_in(lists[trial], row["text"], *pair) for row, *pair in zip(rows, texts["none"], heard, strict=True)
+                is_put_in(lists[trial], row["text"], *pair)
+                for row, *pair in zip(rows, texts["none"], heard, strict=True)
             ),
             "added_cpu": flows.added_cpu(trial),
         }
@@ -211,6 +225,7 @@ def measure_calls(flows: Flows, lists: dict[str, list[str]], folder: Path) -> Ro
     }
 
 
+@watched()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=PARTS[:2], default="held-out")

@@ -1,12 +1,15 @@
 """Makes the test set for callers' names: model-written voicemails, synthesised and sent over a noisy GSM channel.
 
-The tuning part and the held-out part share voices, but no name and no sentence. `greetings` is more to tune on, made
-cheaply: messages with no news. Making them needs espeak-ng, flite and sox. They are kept in the model cache.
+The tuning part and the held-out part share voices, but no name and no sentence. Two more parts are only to fit weights
+on: `greetings` are messages with no news, and `mentions` are the corpus's sentences about people, firms and places.
+Making them needs espeak-ng, flite and sox. They are kept in the model cache.
 """
 
+import calendar
 import functools
 import io
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -24,13 +27,18 @@ from huggingface_hub import hf_hub_download
 from scipy.signal import butter, lfilter, sosfilt
 
 from agents.chunking.audio import Samples
+from agents.shared.language import is_english
 from benchmarks.recordings import RATE, recipient
 from gistline.engines.shared.cache import ensure
 from gistline.settings import load_settings
 
 DATA = Path(__file__).with_name("data")
-PARTS = ("tuning", "held-out", "greetings")
+PARTS = ("tuning", "held-out", "greetings", "mentions")
 
+_CORPUS = Path(__file__).parents[1] / "corpus"
+_MENTIONS = 700
+_PLAIN_SENTENCE = re.compile(r"(?:[A-Za-z']+,? ){4,11}[A-Za-z']+[.?]")
+_PROPER_NOUNS = re.compile(r"(?<= )[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*(?=[ ,.?])")
 _VERSION = 1
 """Raise it when the recordings change."""
 _VOICES = {
@@ -55,8 +63,36 @@ def lines_of(name: str) -> list[str]:
     return (DATA / f"{name}.txt").read_text(encoding="utf-8").splitlines()
 
 
+def _mentions() -> Iterator[dict[str, Any]]:
+    """Short sentences with a proper noun that no earlier one has, nor any caller. `name` is the first."""
+    messages = (
+        orjson.loads(line) for path in sorted(_CORPUS.glob("*.jsonl")) for line in path.read_bytes().splitlines()
+    )
+    sentences = [one for message in messages for one in re.split(r"(?<=[a-z]{3}[.?!]) ", message["text"])]
+    chance = random.Random(0)
+    chance.shuffle(sentences)
+    taken, number = {*" ".join(lines_of("callers")).split(), *calendar.day_name, *calendar.month_name}, 0
+    for text in filter(_PLAIN_SENTENCE.fullmatch, sentences):
+        names = [name for name in _PROPER_NOUNS.findall(text) if is_english(text)]
+        if names and taken.isdisjoint(words := " ".join(names).split()) and number < _MENTIONS:
+            taken.update(words)
+            label, [voice] = f"mentions-{number:03}", chance.choices(list(_VOICES), list(_VOICES.values()))
+            yield {
+                "id": label,
+                "audio": f"{label}.wav",
+                "voice": voice,
+                "name": names[0],
+                "full_name": names[0],
+                "text": text,
+            }
+            number += 1
+
+
 def scripts(part: str) -> Iterator[dict[str, Any]]:
     """Manifest rows. `name` is what the caller calls themselves, without a title."""
+    if part == "mentions":
+        yield from _mentions()
+        return
     half = slice(int(part == "held-out"), None, 2)
     texts = tomllib.loads((DATA / "messages.toml").read_text(encoding="utf-8"))
     callers = lines_of("callers")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from agents.agent import Session, Stateful
 from agents.confidence import overlap_merge
 from agents.confidence.calibration import Calibration
+from agents.confidence.names import WithNames
 from agents.shared.cards import mask_cards, undecided_from
 from schemas.audio import RATE, End, Heard, Hypothesis, Window
 from schemas.errors import BadInputError
@@ -20,7 +21,7 @@ _LEAST_SPEECH_SECONDS = 0.4
 
 
 class _Assembler(Session[Hypothesis | End]):
-    def __init__(self, calibration: Calibration, join: Join) -> None:
+    def __init__(self, calibration: Calibration | WithNames, join: Join) -> None:
         self._calibration = calibration
         self._join = join
         self._windows: list[Window] = []
@@ -34,7 +35,7 @@ class _Assembler(Session[Hypothesis | End]):
         if piece.voicemail.lane != "live":
             return []
         decided = self._words[: undecided_from([word.text for word in self._words])]
-        words = mask_cards(list(map(self._calibration.word, decided)))
+        words = mask_cards(self._calibration.words(decided))
         so_far = Speech(status="ok", duration=piece.window.end / RATE, words=words)
         return [Partial(voicemail=piece.voicemail, speech=so_far)]
 
@@ -44,7 +45,7 @@ class _Assembler(Session[Hypothesis | End]):
         return Speech(
             status="ok" if self._words or end.speech >= _LEAST_SPEECH_SECONDS else "no_speech",
             duration=end.duration,
-            words=mask_cards(list(map(self._calibration.word, self._words))),
+            words=mask_cards(self._calibration.words(self._words)),
             cut_short=end.cut_short,
         )
 
@@ -52,7 +53,7 @@ class _Assembler(Session[Hypothesis | End]):
 class ConfidenceAgent(Stateful[Hypothesis | End]):
     """Serves any engine, given that engine's calibration. A live call also gets a partial after each window."""
 
-    def __init__(self, calibration: Calibration, join: Join = overlap_merge.join) -> None:
+    def __init__(self, calibration: Calibration | WithNames, join: Join = overlap_merge.join) -> None:
         self._calibration = calibration
         self._join = join
 

@@ -3,13 +3,18 @@
 | Measure | Meaning |
 |---|---|
 | `posterior` | The log posterior for each token of the word: equation 1 of Koumpis et al., with tokens for frames |
-| `spelling` | The sum of those: the log chance of the word just as it is written |
 | `first_margin` | The log odds of this word against any other, at its first token |
 | `first_sound`, `sound` | The same from the sound alone, without the words before: at its first token and its weakest |
 | `punctuated` | 1 if punctuation follows it |
+| `entropy` | The log of the summed entropies of its tokens: how widely the model cast about for a spelling |
+| `unfinished` | For a word with a capital: the log chance that the next token would have made it longer |
+
+`spotting` adds `listed`, which is 1 for a word that a list has just as it was heard, and `odds` for one that it wrote.
 
 A posterior also falls when the model only wavers over capitals, punctuation or how to split a word. Margins do not.
 """
+
+import math
 
 import numpy as np
 
@@ -20,6 +25,7 @@ from schemas.audio import Heard
 
 _CANDIDATES = 24
 _WIDEST_MARGIN = 12
+_LEAST_ENTROPY, _LEAST_CHANCE = 0.01, 1e-4
 
 
 def _log_sum(logits: Floats, chosen: Floats | float = 1) -> Floats:
@@ -52,7 +58,10 @@ def words_of(model: Transducer, frames: Floats, steps: list[Step], frame_seconds
     if not spelt:
         return []
     logits = np.stack([step.logits for step in steps])
-    posteriors = logits[np.arange(len(steps)), tokens] - _log_sum(logits)
+    log_chances = logits - _log_sum(logits)[:, None]
+    posteriors, chances = log_chances[np.arange(len(steps)), tokens], np.exp(log_chances)
+    entropies = -np.einsum("ij,ij->i", chances, log_chances)
+    continued = np.append(chances[1:, : pieces.blank] @ pieces.continuing, 0)
     predictions = np.concatenate([step.prediction for step in steps])
     usual = np.tile(predictions.mean(axis=0), (len(steps), 1))
     [by_sound] = model.joint(frame=frames[[step.frame for step in steps]], prediction=usual)
@@ -64,12 +73,14 @@ def words_of(model: Transducer, frames: Floats, steps: list[Step], frame_seconds
         places = [place for place in range(run.start, run.stop) if _has_letters(pieces.texts[tokens[place]])]
         evidence = {
             "posterior": float(posteriors[places].mean()),
-            "spelling": float(posteriors[places].sum()),
             "first_margin": float(margins[places[0]]),
             "first_sound": float(sounds[places[0]]),
             "sound": float(sounds[places].min()),
             "punctuated": float(not text[-1].isalnum()),
+            "entropy": math.log(max(entropies[places].sum(), 0) + _LEAST_ENTROPY),
         }
+        if text[0].isupper():
+            evidence["unfinished"] = math.log(continued[places[-1]] + _LEAST_CHANCE)
         last = steps[places[-1]]
         start, end = steps[run.start].frame, last.frame + max(last.duration, 1)
         words.append(Heard(text, start * frame_seconds, end * frame_seconds, evidence))

@@ -39,6 +39,12 @@ _CLASSES = {
 }  # fmt: skip
 """Sounds that a telephone line makes hard to tell apart."""
 _CLASS_OF = str.maketrans({sound: name for name, sounds in _CLASSES.items() for sound in sounds})
+_FEATURES = str.maketrans({
+    "p": "Ppb", "b": "Pbb", "t": "Ptd", "d": "Pdd", "k": "Pkg", "g": "Pgg", "C": "PSj", "j": "Pjj", "T": "FTd",
+    "f": "Ffb", "v": "Fvb", "s": "Fsz", "z": "Fzz", "S": "FSj", "m": "Nmb", "n": "Nnd", "l": "Lll", "r": "Lr",
+    "w": "Lwu", **{vowel: f"V{vowel}" for vowel in "aeiou"},
+})  # fmt: skip
+"""Each sound as its manner (plosive, fricative, nasal, liquid or vowel), itself, and the voiced sound at its place."""
 _RUNS = re.compile(r"([a-zA-Z])\1+")
 
 
@@ -72,3 +78,8 @@ def keys_of(texts: Sequence[str]) -> list[Keys]:
 def likeness(one: Keys, other: Keys) -> list[float]:
     """For each kind of key, the share of it that two texts have in common."""
     return list(map(Indel.normalized_similarity, one, other))
+
+
+def feature_likeness(one: Keys, other: Keys) -> float:
+    """The same for their sounds' features, so that a sound counts as partly there if one like it is."""
+    return Indel.normalized_similarity(one.sounds.translate(_FEATURES), other.sounds.translate(_FEATURES))

@@ -1,16 +1,19 @@
 """Writes listed names and phrases in place of the words that they were heard as.
 
-Entries that sound like unsure words are ranked by their text. The transducer is forced through the best few, and a
-second regression turns its likelihood into the odds that the entry was said. Where one wins, the search carries on
+One perceptron ranks the entries that sound like unsure words. The transducer is forced through the best few, and a
+second perceptron turns its likelihood into the odds that the entry was said. Where one wins, the search carries on
 from its end until it meets its first path again, since a name is often run into the next word.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
+from agents.decoding.parakeet import spotting_weights
 from agents.decoding.parakeet.candidates import Candidate, Decoded, candidates, sound_measures
 from agents.decoding.parakeet.evidence import words_of
 from agents.decoding.parakeet.forced import Forced
@@ -19,40 +22,44 @@ from agents.shared.names import in_mixed_case
 from schemas.audio import Heard
 from schemas.voicemail import Voicemail
 
-_BY_TEXT = {
-    "bias": -11.0,
-    "letters": 3.3,
-    "sounds": 3.3,
-    "classes": 3.3,
-    "log_length": 1.2,
-    "proper": 0.8,
-    "part": -0.4,
-}
-_BY_SOUND = {
-    "bias": -8.09, "misfit": -2.68, "log_length": 4.44, "name_heard": -0.22, "letters": 6.49, "expected": -0.13,
-    "regrouped": 1.14, "name_expected": 0.29, "heard": 0.19, "tokens": 1.15, "length": -0.71,
-}  # fmt: skip
-_WORTH_FORCING = -2
-_FORCED_A_SECOND = 0.4
-_LEAST_ODDS = 1.8
-_FITTED_LINES, _FEWEST_LINES = 500, 100
-_CONTACT_ODDS, _SUBSCRIBER_ODDS = 4.0, 2.0
-_SPELT_ODDS = 4.0
-_LONGER_ODDS = 3.0
+Lists = list[tuple[Vocabulary, float]]
+
+_WORTH_FORCING = -3.5
+_LEAST_ODDS = 1.3
+"""Log odds, by the text alone and with the sound. The second sets how often a name that nobody said is put in."""
+_FORCED_A_SECOND, _FORCED_AT_LEAST = 0.3, 3
+_FITTED_LINES, _FEWEST_LINES = 500, 150
+_CONTACT_ODDS, _SUBSCRIBER_ODDS, _PART_ODDS = 3.0, 1.5, -0.4
+_SURE_ODDS, _SPELT_ODDS = 3.0, 99.0
 _WORDS_TO_REJOIN = 2
 _SAME_TIME = 0.25
 
 
 class _Find(NamedTuple):
-    odds: float
     span: range
     text: str
+    odds: float
+    prior: float = 0
+    """What its list added to the odds."""
     forced: Forced | None = None
     """None if the words were spelt as listed already."""
 
 
-def _odds(weights: Mapping[str, float], measures: Mapping[str, float]) -> float:
-    return weights["bias"] + sum(weights.get(name, 0) * value for name, value in measures.items())
+class Judge:
+    """A perceptron from measures to log odds. A row of weights leads to the hidden units and, last, the output."""
+
+    def __init__(self, weights: Mapping[str, Sequence[float]]) -> None:
+        rows = dict(weights)
+        self._bias, self._output = np.array(rows.pop("bias")), np.array(rows.pop("output"))
+        self._names, self._weights = list(rows), np.array(list(rows.values()))
+
+    def __call__(self, measures: Sequence[Mapping[str, float]]) -> list[float]:
+        values = np.array([[each[name] for name in self._names] for each in measures], float)
+        sums = values.reshape(-1, len(self._names)) @ self._weights + self._bias
+        return [float(odds) for odds in np.tanh(sums[:, :-1]) @ self._output + sums[:, -1]]
+
+
+_BY_TEXT, _BY_SOUND = Judge(spotting_weights.BY_TEXT), Judge(spotting_weights.BY_SOUND)
 
 
 def _lists(vocabulary: Vocabulary, voicemail: Voicemail) -> Iterator[tuple[Vocabulary, float]]:
@@ -70,64 +77,112 @@ def _spelt(decoded: Decoded, vocabulary: Vocabulary) -> Iterator[_Find]:
     for span, entry in vocabulary.spelt([word.text for word in decoded.words]):
         plain = entry.text.isascii() and (entry.text[1:].islower() or len(entry.text) < 4)
         if len(span) > 1 or decoded.proper[span.start] or not plain:
-            yield _Find(_SPELT_ODDS, span, entry.text)
+            yield _Find(span, entry.text, _SPELT_ODDS)
 
 
-def _heard(decoded: Decoded, lists: list[tuple[Vocabulary, float]], spelt: list[_Find]) -> Iterator[_Find]:
-    settled = [find.span for find in spelt]
-    best: dict[tuple[int, str], tuple[float, float, Candidate]] = {}
-    for vocabulary, prior in lists:
-        for candidate in candidates(decoded, vocabulary):
-            span, key = candidate.span, (candidate.span.start, candidate.entry.text)
-            odds = prior + _odds(_BY_TEXT, candidate.measures)
-            is_open = not any(span.start in other and span[-1] in other for other in settled)
-            if is_open and odds > best.get(key, (_WORTH_FORCING,))[0]:
-                best[key] = odds, prior, candidate
-    most = max(math.ceil(len(decoded.frames) * decoded.frame_seconds * _FORCED_A_SECOND), 3)
-    for _, prior, (span, entry, measures) in sorted(best.values(), key=lambda ranked: -ranked[0])[:most]:
-        forced = decoded.forced(span, entry.text)
-        if (odds := prior + _odds(_BY_SOUND, measures | sound_measures(forced))) > _LEAST_ODDS:
-            yield _Find(odds, span, entry.text, forced)
+def _is_plain_word(decoded: Decoded, candidate: Candidate) -> bool:
+    """A listed "Main Street Garage" is no reason to write "garage" or "garages" any differently."""
+    stems = {decoded.words[at].bare.removesuffix("s") for at in candidate.span if not decoded.proper[at]}
+    return candidate.entry.part and candidate.entry.keys.letters.removesuffix("s") in stems
+
+
+def _ranked(decoded: Decoded, lists: Lists, spelt: list[_Find]) -> list[tuple[Candidate, float]]:
+    """The candidates that are worth the transducer's time, each with its prior, best first. One for each start."""
+    settled = {
+        range(start, stop) for find in spelt for start in find.span for stop in range(start + 1, find.span.stop + 1)
+    }
+    found = [
+        (candidate, prior + _PART_ODDS * candidate.entry.part)
+        for vocabulary, prior in lists
+        for candidate in candidates(decoded, vocabulary)
+        if candidate.span not in settled and not _is_plain_word(decoded, candidate)
+    ]
+    by_text = _BY_TEXT([candidate.measures for candidate, _ in found])
+    odds = [one + prior for one, (_, prior) in zip(by_text, found, strict=True)]
+    best: dict[tuple[int, str], tuple[Candidate, float]] = {}
+    for at in sorted((at for at, one in enumerate(odds) if one > _WORTH_FORCING), key=lambda at: -odds[at]):
+        best.setdefault((found[at][0].span.start, found[at][0].entry.text), found[at])
+    return list(best.values())
+
+
+def _heard(decoded: Decoded, lists: Lists, spelt: list[_Find]) -> list[_Find]:
+    finds: list[_Find] = []
+    turns = max(math.ceil(len(decoded.frames) * decoded.frame_seconds * _FORCED_A_SECOND), _FORCED_AT_LEAST)
+    for (span, entry, measures), prior in _ranked(decoded, lists, spelt):
+        if any(_overlap(find.span, span) and _is_outdone(entry.text, find) for find in finds):
+            continue
+        if forced := decoded.forced(span, entry.text):
+            [odds] = _BY_SOUND([measures | sound_measures(decoded, span, forced)])
+            if odds + prior > _LEAST_ODDS:
+                finds.append(_Find(span, entry.text, odds + prior, prior, forced))
+        if not (turns := turns - 1):
+            break
+    return finds
+
+
+def _overlap(one: range, other: range) -> bool:
+    return one.start < other.stop and other.start < one.stop
+
+
+def _is_outdone(text: str, find: _Find) -> bool:
+    """Whether there is no need to try a text where this was found: it is a part of it, or no longer than a sure one."""
+    words = len(text.split())
+    return (words < _rank(find)[0]) or (find.odds > _SURE_ODDS and words <= len(find.text.split()))
+
+
+def _rank(find: _Find) -> tuple[int, float]:
+    """A whole name goes before its parts, if the sound bears out all of it with no help from the list's prior."""
+    return len(find.text.split()) if find.odds - find.prior > 0 else 0, find.odds
 
 
 def _apart(finds: list[_Find]) -> list[_Find]:
-    """The best that do not overlap, in order of time. A whole name goes before its parts."""
+    """The best that do not overlap, in order of time."""
     kept: list[_Find] = []
-    for find in sorted(finds, key=lambda find: -find.odds - _LONGER_ODDS * find.text.count(" ")):
-        if not any(set(find.span) & set(other.span) for other in kept):
+    for find in sorted(finds, key=_rank, reverse=True):
+        if not any(_overlap(find.span, other.span) for other in kept):
             kept.append(find)
     return sorted(kept, key=lambda find: find.span.start)
 
 
-def _listed_words(text: str, start: float, end: float, odds: float) -> list[Heard]:
-    texts = text.split()
+def _ended(text: str, ending: str) -> str:
+    return text.rstrip(".") + ending if ending.startswith(".") else text + ending
+
+
+def _as_listed(decoded: Decoded, find: _Find) -> list[Heard]:
+    old, texts = decoded.words[find.span.start : find.span.stop], _ended(find.text, decoded.ending(find.span)).split()
+    return [
+        replace(word, text=text, evidence=word.evidence | {"listed": 1}) for word, text in zip(old, texts, strict=True)
+    ]
+
+
+def _new_words(find: _Find, ending: str, start: float, end: float) -> list[Heard]:
+    texts = _ended(find.text, ending).split()
     each = (end - start) / len(texts)
-    evidence = {"posterior": -math.log1p(math.exp(-odds)), "listed": odds}
+    evidence = {"posterior": -math.log1p(math.exp(-find.odds)), "odds": find.odds}
     return [Heard(word, start + at * each, start + (at + 1) * each, evidence) for at, word in enumerate(texts)]
 
 
 def _rewritten(decoded: Decoded, find: _Find, limit: int) -> tuple[list[Heard], int]:
     """The words from the find's start on, and the place of the old word to carry on with, which is at most `limit`."""
     model, old, span = decoded.model, decoded.words, find.span
-    start, as_it_ended = old[span.start].start, find.text.rstrip(".") + decoded.ending(span)
-    in_place = _listed_words(as_it_ended if decoded.ending(span) else find.text, start, old[span[-1]].end, find.odds)
     if not find.forced:
-        return in_place, span.stop
-    beyond = span.stop + _WORDS_TO_REJOIN
+        return _as_listed(decoded, find), span.stop
+    start, beyond = old[span.start].start, min(span.stop + _WORDS_TO_REJOIN, len(old))
     stop = decoded.steps[decoded.runs[beyond].start].frame if beyond < len(old) else len(decoded.frames)
     steps = model.search(decoded.frames[:stop], start=find.forced.end)
     joined = model.pieces.joined([step.token for step in steps])
-    ending = "".join(model.pieces.texts[step.token] for step in steps[:joined])
+    written = "".join(model.pieces.texts[step.token] for step in steps[:joined])
     new = words_of(model, decoded.frames, steps[joined:], decoded.frame_seconds)
-    for at, word in enumerate(new):
-        for place in range(span.start + 1, min(beyond, limit + 1, len(old))):
-            if word.bare == old[place].bare and abs(word.start - old[place].start) < _SAME_TIME:
-                text = find.text + (ending if ending in ("'s", *",.?!") and not find.text.endswith(ending) else "")
-                named = _listed_words(text, start, max(new[0].start, start), find.odds)
-                if place == limit:
-                    return [*named, *new[:at]], place
-                return [*named, *new[:at], replace(old[place], text=word.text[0] + old[place].text[1:])], place + 1
-    return in_place, span.stop
+    for (at, word), place in product(enumerate(new), range(span.start + 1, min(beyond, limit + 1))):
+        if word.bare == old[place].bare and abs(word.start - old[place].start) < _SAME_TIME:
+            ending = written[-1:] if written.endswith(tuple(",.?!")) else ""
+            ending = "'s" * (written.startswith("'s") and decoded.ending(span).startswith("'s")) + ending
+            words = [*_new_words(find, ending, start, max(new[0].start, start)), *new[:at]]
+            if place == limit:
+                return words, place
+            # It may now open a sentence, or no longer do so.
+            return [*words, replace(old[place], text=word.text[0] + old[place].text[1:])], place + 1
+    return _new_words(find, decoded.ending(span), start, old[span[-1]].end), span.stop
 
 
 def spot(decoded: Decoded, vocabulary: Vocabulary, voicemail: Voicemail) -> list[Heard]:

@@ -14,7 +14,7 @@ _MARKS = ",.?!"
 _LEAST_PART_LETTERS = 3
 _LEAST_LIKENESS = 0.55
 _SHORTLIST, _SHORTLIST_MARGIN = 24, 0.2
-_NEAREST = 4
+_NEAREST = 6
 
 
 class Entry(NamedTuple):
@@ -56,7 +56,7 @@ class Vocabulary:
             for stop in range(start + 1, min(start + self._most_words, len(words)) + 1):
                 before = "".join(whole[start : stop - 1])
                 entry = self._by_letters.get(before + bare[stop - 1])
-                if entry and plain(entry.text).split() == [*whole[start : stop - 1], bare[stop - 1]]:
+                if entry and plain(entry.text).split(" ") == [*whole[start : stop - 1], bare[stop - 1]]:
                     yield range(start, stop), entry
                 if words[stop - 1][-1] in _MARKS and not is_title(words[stop - 1]):
                     break

@@ -1,9 +1,10 @@
 """The weights that turn this engine's evidence into confidence: see `agents.decoding.parakeet.evidence`."""
 
 from agents.confidence.calibration import Calibration
+from agents.confidence.names import WithNames
 
 # Fitted to 5,700 words of real calls.
-CALIBRATION = Calibration(
+_WORDS = Calibration(
     1.8,
     {
         "posterior": 2.8,
@@ -14,3 +15,7 @@ CALIBRATION = Calibration(
         "ctc_posterior": 4,
     },
 )
+# Fitted by `devtools/name_weights.py`, but for `listed`, which says that a list has the name as it was heard.
+_NAMES = Calibration(-1.46, {"entropy": -1.33, "unfinished": -0.18, "listed": 3})
+
+CALIBRATION = WithNames(_WORDS, _NAMES, doubtful_below=0.32)

@@ -97,6 +97,21 @@ async def test_from_audio_it_decodes_what_is_whole_and_reports_the_rest(site):
     assert (printed.totals["replayed"], printed.gaps["incomplete"], printed.went_well) == (2, 1, False)
 
 
+async def test_a_new_vocabulary_shows_what_it_would_change(site, tmp_path):
+    of = site.voicemail()
+    await produce(site.settings, AUDIO, *pieces(of, (ROOT / "examples" / "boiler.wav").read_bytes()))
+    await site.deliver(finished(transcript(of, LONG)))
+    (path := tmp_path / "vocabulary.txt").write_text("Martyn Hale\nLakeSide Heating\n")
+    changes = {"recognition.vocabulary": str(path)}
+
+    sms = (await site.replay("chunking", changes)).by_id[of.id]["changes"]["sms"]
+
+    assert sms["before"].startswith("Martin from Lakeside Heating")
+    assert sms["after"].startswith("Martyn from LakeSide Heating")
+    with pytest.raises(SettingsError, match="no later than decoding"):
+        await site.replay("confidence", changes)
+
+
 async def test_a_repeat_counts_once_and_other_runs_not_at_all(site):
     of = await site.handled()
     await produce(site.settings, TRANSCRIPTS, transcript(of, LONG), transcript(site.voicemail(run="console")))
