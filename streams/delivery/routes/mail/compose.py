@@ -20,6 +20,7 @@ from schemas.errors import BadInputError, SettingsError
 from streams.delivery.outbox.message import Message
 
 _BIT_RATE = 32_000  # The longest recording is then 7 MB, or 10 MB in a mail.
+_ENCODER = {"compression_level": "7"}  # Under half the CPU of LAME's default, with no more noise on telephone speech.
 _POLICY = policy.SMTP.clone(cte_type="7bit")
 
 
@@ -64,7 +65,7 @@ def _as_mp3(pieces: list[Audio]) -> bytes:
     frames = (_frame(block) for block in blocks if len(block))
     try:
         with av.open(file, "w", format="mp3") as container:
-            stream = container.add_stream("libmp3lame", SAMPLE_RATE, layout="mono", bit_rate=_BIT_RATE)
+            stream = container.add_stream("libmp3lame", SAMPLE_RATE, _ENCODER, layout="mono", bit_rate=_BIT_RATE)
             for frame in chain(frames, [None]):
                 container.mux(stream.encode(frame))
     except (BadInputError, av.FFmpegError):
