@@ -29,7 +29,7 @@ Window = tuple[Row, Decoded]
 
 PARTS = ("tuning", "greetings", "mentions")
 _HIDDEN = 12
-_DECAY = {"BY_TEXT": 3e-4, "BY_SOUND": 2.5e-3}
+_DECAY = {"BY_TEXT": 3e-4, "BY_SOUND": 3e-3}
 _FORCED = 8
 _NAME_MEASURES = ("entropy", "unfinished")
 

@@ -45,18 +45,21 @@ class Decoded:
 
     @cached_property
     def suspects(self) -> dict[range, Keys]:
-        """The runs of words that may be a misheard name: unsure or proper, but for one at most, and with no digits."""
+        """The runs of words that may be a misheard name: unsure or proper, but for one at most, and not in a number."""
         words = self.words
         suspect = [
             proper or word.evidence["entropy"] > _UNSURE_FROM for word, proper in zip(words, self.proper, strict=True)
+        ]
+        numbers = [False, *(is_number_word(word.text) for word in words), False]
+        in_number = [
+            any(map(str.isdigit, word.text)) or (numbers[at] and (numbers[at - 1] or numbers[at + 1]))
+            for at, word in enumerate(words, 1)
         ]
         spans = [
             range(start, stop)
             for start in range(len(words))
             for stop in range(start + 1, min(start + _MOST_WORDS, len(words)) + 1)
-            if sum(suspect[start:stop]) >= max(stop - start - 1, 1)
-            and sum(is_number_word(word.text) for word in words[start:stop]) <= 1
-            and not any(char.isdigit() for word in words[start:stop] for char in word.text)
+            if sum(suspect[start:stop]) >= max(stop - start - 1, 1) and not any(in_number[start:stop])
         ]
         return dict(zip(spans, keys_of([self.text(span) for span in spans]), strict=True))
 
@@ -71,6 +74,7 @@ class Decoded:
     def forced(self, span: range, text: str) -> Forced | None:
         """The transducer is given a text as it would write it: not all in capitals, and in English with no accents."""
         text = text.title() if text.isupper() or (text.islower() and self.proper[span.start]) else text
+        text = text.replace(" & ", " and ")
         tokens = self.model.pieces.encode(unaccented(text) if self.text(span).isascii() else text)
         at = self.runs[span.start].start
         first, frame = self.steps[at], self.steps[at - 1].frame + self.steps[at - 1].duration if at else 0

@@ -62,7 +62,7 @@ def unaccented(text: str) -> str:
 
 def plain(text: str) -> str:
     """In lower case, with no accents or punctuation."""
-    return _NOT_SPOKEN.sub("", unaccented(text).casefold())
+    return _NOT_SPOKEN.sub("", unaccented(text).casefold().replace("&", "and"))
 
 
 def keys_of(texts: Sequence[str]) -> list[Keys]:

@@ -6,6 +6,7 @@ from its end until it meets its first path again, since a name is often run into
 """
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
@@ -25,12 +26,14 @@ from schemas.voicemail import Voicemail
 Lists = list[tuple[Vocabulary, float]]
 
 _WORTH_FORCING = -3.5
-_LEAST_ODDS = 1.3
+_LEAST_ODDS = 1.4
 """Log odds, by the text alone and with the sound. The second sets how often a name that nobody said is put in."""
-_FORCED_A_SECOND, _FORCED_AT_LEAST = 0.3, 3
+_FORCED_A_SECOND, _FORCED_AT_LEAST = 0.35, 4
 _FITTED_LINES, _FEWEST_LINES = 500, 150
 _CONTACT_ODDS, _SUBSCRIBER_ODDS, _PART_ODDS = 3.0, 1.5, -0.4
+"""Log odds against a line of a list that is as long as those that the weights were fitted with."""
 _SURE_ODDS, _SPELT_ODDS = 3.0, 99.0
+_INNER_CAPITAL = re.compile("[a-z][A-Z]")
 _WORDS_TO_REJOIN = 2
 _SAME_TIME = 0.25
 
@@ -73,10 +76,9 @@ def _lists(vocabulary: Vocabulary, voicemail: Voicemail) -> Iterator[tuple[Vocab
 
 
 def _spelt(decoded: Decoded, vocabulary: Vocabulary) -> Iterator[_Find]:
-    """Words that have an entry's letters already. One plain word must be a proper noun: "will" is not Will."""
+    """Words that have an entry's letters already. One word must be a proper noun, or like "QuickBooks": not "will"."""
     for span, entry in vocabulary.spelt([word.text for word in decoded.words]):
-        plain = entry.text.isascii() and (entry.text[1:].islower() or len(entry.text) < 4)
-        if len(span) > 1 or decoded.proper[span.start] or not plain:
+        if len(span) > 1 or decoded.proper[span.start] or (_INNER_CAPITAL.search(entry.text) and not entry.part):
             yield _Find(span, entry.text, _SPELT_ODDS)
 
 
@@ -165,6 +167,8 @@ def _new_words(find: _Find, ending: str, start: float, end: float) -> list[Heard
 def _rewritten(decoded: Decoded, find: _Find, limit: int) -> tuple[list[Heard], int]:
     """The words from the find's start on, and the place of the old word to carry on with, which is at most `limit`."""
     model, old, span = decoded.model, decoded.words, find.span
+    if find.text.islower() and old[span.start].text[0].isupper() and not decoded.proper[span.start]:
+        find = find._replace(text=find.text.capitalize())  # It opens a sentence.
     if not find.forced:
         return _as_listed(decoded, find), span.stop
     start, beyond = old[span.start].start, min(span.stop + _WORDS_TO_REJOIN, len(old))

@@ -25,7 +25,7 @@ class Entry(NamedTuple):
 
 
 def _parts(line: str) -> list[str]:
-    words = (word.strip(",()") for word in line.split())
+    words = (word.strip(",()").removesuffix("'s") for word in line.split())
     return [word for word in words if word[:1].isupper() and len(word) >= _LEAST_PART_LETTERS and word[-1].isalpha()]
 
 
@@ -56,7 +56,7 @@ class Vocabulary:
             for stop in range(start + 1, min(start + self._most_words, len(words)) + 1):
                 before = "".join(whole[start : stop - 1])
                 entry = self._by_letters.get(before + bare[stop - 1])
-                if entry and plain(entry.text).split(" ") == [*whole[start : stop - 1], bare[stop - 1]]:
+                if entry and list(map(plain, entry.text.split())) == [*whole[start : stop - 1], bare[stop - 1]]:
                     yield range(start, stop), entry
                 if words[stop - 1][-1] in _MARKS and not is_title(words[stop - 1]):
                     break

@@ -16,6 +16,6 @@ _WORDS = Calibration(
     },
 )
 # Fitted by `devtools/name_weights.py`, but for `listed`, which says that a list has the name as it was heard.
-_NAMES = Calibration(-1.46, {"entropy": -1.33, "unfinished": -0.18, "listed": 3})
+_NAMES = Calibration(-0.46, {"entropy": -1.53, "unfinished": -0.1, "listed": 3})
 
-CALIBRATION = WithNames(_WORDS, _NAMES, doubtful_below=0.32)
+CALIBRATION = WithNames(_WORDS, _NAMES, doubtful_below=0.42)

@@ -18,9 +18,9 @@ MOST_LINES = 50_000
 LONGEST_LINE = 100
 _MOST_BYTES = 10_000_000
 _RELOAD_SECONDS = 0.5
-_PADDING = " ,;"
-"""A spreadsheet ends each row with its empty cells."""
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_CELL = re.compile(r'"((?:[^"]|"")*)"(?=[,;]|$)|((?:[^,;]|[,;](?= )|(?<=\d),(?=\d))+)')
+"""In quotes or bare. A comma with a space after it, or between digits, is a part of the text."""
+_HEADERS = ("name", "names", "phrase", "phrases", "vocabulary")
 _INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u202a-\u202e\u2060\xad\x1a]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
@@ -44,13 +44,12 @@ def _text_of(path: Path) -> str:
 
 
 def read_lines(path: Path) -> list[str]:
-    """The names and phrases, each once. `SettingsError` names the line at fault, but never quotes it."""
+    """The names and phrases, each once, with the cells of a row joined. `SettingsError` names the line at fault."""
     lines: dict[str, None] = {}
     for number, written in enumerate(_text_of(path).splitlines(), 1):
-        line = " ".join(written.split()).strip(_PADDING)
-        if quoted := _QUOTED.fullmatch(line):
-            line = quoted[1].replace('""', '"').strip()
-        if line.startswith("#") or not any(map(str.isalpha, line)):
+        cells = _CELL.findall(" ".join(written.split()))
+        line = " ".join(word for quoted, bare in cells for word in (quoted.replace('""', '"') or bare).split())
+        if line.startswith("#") or (not lines and line.lower() in _HEADERS) or not any(map(str.isalpha, line)):
             continue
         if len(line) > LONGEST_LINE:
             raise SettingsError(

@@ -62,7 +62,7 @@ def test_what_sounds_like_a_line_is_written_as_listed(decoded, name, line, new):
 @pytest.mark.parametrize("name", ["boiler", "school"])
 def test_a_list_of_other_people_changes_nothing(decoded, name):
     others = [line for line in lines_of("callers") if line != "Maarten Visser"]
-    assert changes(decoded(name), *others, "Boiler House", "Will Calling", "Look") == ""
+    assert changes(decoded(name), *others, "Boiler House", "BOILER", "Abóut", "Will Calling", "Look") == ""
 
 
 def test_a_contact_is_favoured_in_its_own_message_only(decoded):
@@ -90,10 +90,12 @@ def test_any_list_leaves_the_words_in_order_and_the_rest_of_the_message_alone(de
     assert "calling about the boiler" in text_of(words)
 
 
-def test_digits_are_never_replaced(decoded):
+def test_no_word_of_a_number_may_be_taken_for_a_name(decoded):
     boiler = decoded("boiler")
-    words = [replace(word, text=f"{word.text}5") for word in boiler.words]
-    assert changes(dataclasses.replace(boiler, words=words), contact="Martyn") == ""
+    texts = ["ring", "four", "nine", "or", "7", "and"]
+    words = [replace(boiler.words[0], text=text, evidence={"entropy": 2}) for text in [*texts, "then", "nine"]]
+    suspects = dataclasses.replace(boiler, words=words).suspects
+    assert {at for span in suspects for at in span} == {0, 3, 5, 6, 7}
 
 
 @pytest.mark.parametrize(
@@ -102,6 +104,7 @@ def test_digits_are_never_replaced(decoded):
         ("at the front desk, now", "Front Desk", "front desk,"),
         ("it is Jose's car", "José", "Jose's"),
         ("see Dr. Okafor today", "Dr Okafor", "Dr. Okafor"),
+        ("from Baxter and Sons.", "Baxter & Sons", "Baxter and Sons."),
         ("at the front. Desk two", "Front Desk", ""),
         ("it is already here", "Al Ready", ""),
     ],

@@ -29,8 +29,9 @@ CLEAN = "\n".join(LINES) + "\n"
         "".join(f'"{line}",,\r\n' for line in [*LINES, "", "#N/A"]).encode(),
         CLEAN.replace("\n", ";\n").encode(),
         CLEAN.encode("utf-8-sig") * 2,
+        f"Name,\n{CLEAN}".replace("a K", "a,K").encode(),
     ],
-    ids="clean mark utf-16 big-endian dos-and-mac typography spacing csv empty-column joined".split(),
+    ids="clean mark utf-16 big-endian dos-and-mac typography spacing csv empty-column joined two-columns".split(),
 )
 def test_it_reads_the_same_however_it_was_saved(tmp_path, saved):
     (path := tmp_path / "names.txt").write_bytes(saved)
