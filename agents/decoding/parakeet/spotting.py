@@ -19,7 +19,7 @@ from agents.decoding.parakeet.candidates import Candidate, Decoded, candidates, 
 from agents.decoding.parakeet.evidence import words_of
 from agents.decoding.parakeet.forced import Forced
 from agents.decoding.parakeet.vocabulary import Vocabulary
-from agents.shared.names import in_mixed_case
+from agents.shared.names import in_mixed_case, sound_the_same
 from schemas.audio import Heard
 from schemas.voicemail import Voicemail
 
@@ -32,6 +32,7 @@ _FORCED_A_SECOND, _FORCED_AT_LEAST = 0.35, 4
 _FITTED_LINES, _FEWEST_LINES = 500, 150
 _CONTACT_ODDS, _SUBSCRIBER_ODDS, _PART_ODDS = 3.0, 1.5, -0.4
 """Log odds against a line of a list that is as long as those that the weights were fitted with."""
+_HOMOPHONE_ODDS = 1.25
 _SURE_ODDS, _SPELT_ODDS = 3.0, 99.0
 _INNER_CAPITAL = re.compile("[a-z][A-Z]")
 _WORDS_TO_REJOIN = 2
@@ -115,11 +116,19 @@ def _heard(decoded: Decoded, lists: Lists, spelt: list[_Find]) -> list[_Find]:
             continue
         if forced := decoded.forced(span, entry.text):
             [odds] = _BY_SOUND([measures | sound_measures(decoded, span, forced)])
+            odds += _homophone_odds(decoded.text(span), entry.text, measures)
             if odds + prior > _LEAST_ODDS:
                 finds.append(_Find(span, entry.text, odds + prior, prior, forced))
         if not (turns := turns - 1):
             break
     return finds
+
+
+def _homophone_odds(heard: str, listed: str, measures: Mapping[str, float]) -> float:
+    """The transducer is sure of "Martin", but no sound tells it from a listed Martyn. Each of two tests counts."""
+    if heard.endswith("e") != listed.endswith("e"):  # Both tests take Simone for Simon.
+        return 0
+    return _HOMOPHONE_ODDS * measures["proper"] * ((measures["sounds"] == 1) + sound_the_same(heard, listed))
 
 
 def _overlap(one: range, other: range) -> bool:
