@@ -18,7 +18,8 @@ from schemas.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 WORK = ROOT / ".cache/tagger"
-FIRST_EPOCHS, SECOND_EPOCHS = 2, 2
+FIRST_EPOCHS, SECOND_EPOCHS = 2, 1
+"""A fourth pass over the long messages learns them by heart, and does worse on others."""
 SHORT_WORDS, PADDED = 28, 450
 SPAM_ODDS = 4
 """One message in 25 of the corpus is spam. The shipped model expects so many times those odds of a real mailbox."""
@@ -39,16 +40,26 @@ def with_small_talk(news: Example, chat: Example) -> Example:
     return replace(news, id=f"{news.id}+{chat.id}", text=f"{news.text} {added[0].upper()}{added[1:]}", spans=spans)
 
 
-def second_stage(examples: list[Example]) -> list[Example]:
-    """It dwells on the long messages, which have a topic. It keeps the short ones in mind, and a third of the rest."""
-    short = [one for one in examples if len(one.text.split()) < SHORT_WORDS]
+def padded_messages(examples: list[Example]) -> list[Example]:
+    short = (one for one in examples if len(one.text.split()) < SHORT_WORDS)
     news = [one for one in short if one.priority != "low" and one.spans.get("keep") and can_label(one.text)]
     idle = (one for one in examples if one.id.startswith("personal") and one.priority == "low")
     chats = [one for one in idle if one.spans["keep"] and not (one.spans["caller"] or one.spans["phone"])]
     chance = random.Random(0)
-    padded = [with_small_talk(one, chance.choice(chats)) for one in chance.sample(news, PADDED)]
-    longer = (one for one in examples if len(one.text.split()) >= SHORT_WORDS)
-    return [*(one for one in longer if "topic" in one.spans or zlib.crc32(one.id.encode()) % 3 == 0), *short, *padded]
+    return [with_small_talk(one, chance.choice(chats)) for one in chance.sample(news, PADDED)]
+
+
+def times_taught(example: Example) -> int:
+    """The second stage dwells on numbers, the hardest to learn. Of the long messages it keeps a share in mind."""
+    if example.id.startswith("numbers"):
+        return 3
+    if example.id.startswith(("scattered", "spam")) or len(example.text.split()) < SHORT_WORDS:
+        return 1
+    return int(zlib.crc32(example.id.encode()) % 3 == 0)
+
+
+def second_stage(examples: list[Example]) -> list[Example]:
+    return [*(one for one in examples for _ in range(times_taught(one))), *padded_messages(examples)]
 
 
 def main() -> None:

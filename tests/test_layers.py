@@ -38,7 +38,12 @@ def offenders(folder, *banned):
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_no_layer_imports_one_above_it(layer):
-    assert offenders(layer, *LAYERS[: LAYERS.index(layer)], "tests", "benchmarks", "devtools", "torch") == []
+    assert offenders(layer, *LAYERS[: LAYERS.index(layer)], "tests", "benchmarks", "devtools") == []
+
+
+def test_only_the_taggers_training_needs_pytorch():
+    users = [path for layer in LAYERS for path in offenders(layer, "torch")]
+    assert users == [f"gistline/engines/text/training/{name}.py" for name in ("network", "tagger")]
 
 
 @pytest.mark.parametrize("package", ORDERS)

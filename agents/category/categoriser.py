@@ -17,7 +17,7 @@ from schemas.summary import Assessment
 SPAM, GENUINE = "spam", "genuine"
 _SPAM_THRESHOLD = 0.75  # Calling a genuine message spam costs three times the opposite mistake.
 _HIGH_CALLED_LOW_COST = 3  # Against 1 for any other mistake: a low priority may be held back until morning.
-_POOLING = np.array([0.45, 0.7])
+_POOLING = np.array([0.7, 0.6])
 """The weights of the language models' log probabilities and of the tagger's."""
 
 

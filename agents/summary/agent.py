@@ -28,9 +28,9 @@ _USEFUL_SHARE = 0.4
 _RARITY_SHARE = 0.7
 _RARE_WORD_CHARACTERS = 16
 """The rarest word tells as much as so many characters of ordinary speech."""
-_CHATTER = 0.12
+_CHATTER = 0.08
 """A word that matters less than this is worth less than the room that it takes."""
-_KEY_WORTH, _TOPIC_WORTH = 0.8, 1.2
+_KEY_WORTH, _TOPIC_WORTH = 1.4, 0.8
 """What each word of a key term adds, in key facts, and what it adds again if that term is the topic."""
 _MISLEADING = 3.0
 """Showing a value that no longer holds costs as much as leaving out so many key facts."""

@@ -25,6 +25,8 @@ from agents.summary.values import is_labelled
 _SOUND_ALIKES = {"won": "1", "to": "2", "too": "2", "for": "4", "ate": "8"}
 _REACH = 14
 """In words: how far from a number its next part, or a correction made at once, may lie."""
+_PROMPT = 3
+"""Digits this near can hardly be about anything else."""
 _VERY_LIKELY = 0.55
 
 
@@ -80,11 +82,12 @@ def _names_a_part(lead: Sequence[Token]) -> bool:
 def _amended(tokens: Sequence[Token], old: Run, new: Run, quoted: str, region: str) -> Run | None:
     """The first run with a part of it corrected by the second. A correction that comes late is never sure."""
     gap = tokens[old.end : new.start][-_REACH:]
-    at_once = new.start - old.end <= _REACH and all(token.tags.keep < 0.5 for token in gap)
+    at_once = new.start - old.end <= _REACH and all(t.tags.keep < 0.5 or t.tags.struck > 0.5 for t in gap)
     slipped = old.withdrawn > LIKELY or (bool(gap) and fmean(token.tags.struck for token in gap) > LIKELY)
     jumbled = len(new.digits) > 1 and is_jumble(old.digits[-len(new.digits) :], new.digits)
     hinted = new.dialled > LIKELY and ((at_once and (slipped or len(new.digits) == 4)) or jumbled or bool(quoted))
-    hinted |= (jumbled or _names_a_part(gap)) and at_once and not next_key(tokens, new.end)
+    prompt = len(gap) <= _PROMPT and (jumbled or (slipped and len(new.digits) == 4))
+    hinted |= (prompt or (jumbled and slipped) or _names_a_part(gap)) and at_once and not next_key(tokens, new.end)
     if not (new.tags.amendment > (LIKELY if at_once else _VERY_LIKELY) or hinted) or is_extension(tokens, new):
         return None
     unrelated = is_labelled(tokens, new.start) and not _names_a_part(gap)

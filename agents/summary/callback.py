@@ -7,6 +7,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import pairwise
+from statistics import fmean
 
 from msgspec import structs
 
@@ -22,7 +24,7 @@ from agents.summary.dictation import (
     is_jumble,
     read_runs,
 )
-from agents.summary.lexicon import EXTENSIONS, LINES, words
+from agents.summary.lexicon import EDITING_TERMS, EXTENSIONS, LINES, words
 from agents.summary.tokens import Kind, Token, key_at, merge, phrase, spell, stretches
 from agents.summary.values import is_labelled
 from schemas.summary import Phone
@@ -63,25 +65,36 @@ def _is_offered(tokens: Sequence[Token], run: Run, region: str) -> bool:
         return False
     if is_extension(tokens, run):
         return run.dialled > _SHAPED or key_at(tokens, run.start - 1) in EXTENSIONS
-    if run.digits in _EMERGENCY or (is_labelled(tokens, run.start) and run.dialled < _LABELLED):
+    labelled = is_labelled(tokens, run.start)
+    if is_complete(run.number, region):
+        return run.dialled > (_LABELLED if labelled else _SHAPED)
+    return not (labelled or run.digits in _EMERGENCY) and len(run.digits) > 2 and run.tags.phone > _OTHER
+
+
+def _is_replaced(tokens: Sequence[Token], run: Run, later: Run) -> bool:
+    """Whether the words between two numbers take the first back: "0120. Sorry, no, that's my desk. 0199"."""
+    between = tokens[run.end : later.start]
+    alike = abs(len(run.digits) - len(later.digits)) <= NATIONAL - LOCAL
+    if not (alike and 1 < len(between) <= 2 * _LEAD):
         return False
-    return run.dialled > _SHAPED if is_complete(run.number, region) else len(run.digits) > 2 and run.tags.phone > _OTHER
+    first = {token.key for token in between[:2]}
+    return ("no" in first and first <= EDITING_TERMS) or fmean(token.tags.struck for token in between[:4]) > 0.5
 
 
 def _runs_to_ring(tokens: Sequence[Token], region: str, english: bool) -> list[Run]:
     """The tagger knows little of other languages, so there any run that is long enough counts."""
     if english:
         offered = [run for run in dictated_numbers(tokens, region) if _is_offered(tokens, run, region)]
-        least = max((run.dialled for run in offered), default=0) / 2  # Beside a sure number, a guess only misleads.
-        return [run for run in offered if run.dialled >= least or is_extension(tokens, run)]
+        replaced = {run.start for run, later in pairwise(offered) if _is_replaced(tokens, run, later)}
+        return [run for run in offered if run.start not in replaced]
     runs = (run for run in read_runs(tokens, 0, len(tokens)) if LONGEST_EXTENSION <= len(run.digits) <= LONGEST)
     return [run for run in runs if not _NOT_DIALLED.fullmatch(phrase(run.heard))]
 
 
 def _label(lead: Sequence[Token]) -> str:
-    """The caller's words for which or whose number follows. That it is new is worth saying by itself."""
-    if re.search(r"\bnew (?:\w+ )?number\b", spell(lead)):
-        return "new number"
+    """The caller's words for which or whose number follows. That it is new, or another's, is always worth saying."""
+    if whose := re.search(r"\b(new|his|her|their) (?:\w+ )?number\b", spell(lead)):
+        return f"{whose[1]} number"
     for span in stretches([token.tags.label > 0.3 for token in lead])[-1:]:
         said = [replace(t, text=t.key) if t.key in LINES | _POSSESSIVES else t for t in lead[span.start : span.stop]]
         if said[-1].key in _POSSESSIVES:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from agents.shared.names import LINKS, NEARLY_THE_SAME, is_introduced, is_title, likeness, name_words
 from agents.summary.lexicon import ARTICLES, FUNCTION_WORDS, words
-from agents.summary.tokens import Kind, Token, key_at, stretches
+from agents.summary.tokens import Kind, Token, key_at, next_key, stretches
 
 _EDGE, _SURE = 0.35, 0.6
 """A name is a stretch of words over the first probability, with one over the second. No name beats a wrong one."""
-_SURE_IF_HAILED = 0.9
+_SURE_IF_COMMON, _SURE_IF_FIRST = 0.75, 0.9
+"""More is asked of words with no capital, such as "the school", and of a name that is the first sentence."""
 _GREETINGS = words("hi hello hey hiya oh good morning afternoon evening is this that")
 _REACH = 30
 """How far from the name the firm may be said."""
@@ -23,15 +24,17 @@ class Introduction(NamedTuple):
     """The words that say where the caller is from."""
 
 
-def _is_hailed(tokens: Sequence[Token], start: int, stop: int) -> bool:
-    """Whether the name stands where the person greeted does: "Hi, Tessa." or "Is that Mr. Cole?"."""
-    before = [token.key for token in tokens[:start] if not is_title(token.key)]
-    return (
-        start < 5
-        and tokens[stop - 1].ends_sentence
-        and all(key in _GREETINGS for key in before)
-        and before[-2:] != ["this", "is"]
-    )
+def _least_chance(tokens: Sequence[Token], start: int, stop: int) -> float:
+    """The person greeted is never the caller: "Hi, Tessa.", "Is that Mr. Cole?". Nor is "Hi, Nadia told me"."""
+    before = [token.key for token in tokens[: min(start, 6)] if not is_title(token.key)]
+    last, after = tokens[stop - 1], next_key(tokens, stop)
+    if start < 5 and all(key in _GREETINGS for key in before) and before[-2:] != ["this", "is"]:
+        subject = after.isalpha() and not (tokens[stop].capitalised or after in LINKS or is_introduced([], [after]))
+        if before and (last.ends_sentence or (subject and tokens[start - 1].mark)):
+            return 1
+        if last.ends_sentence:
+            return _SURE_IF_FIRST
+    return _SURE if any(token.capitalised for token in tokens[start:stop]) else _SURE_IF_COMMON
 
 
 def _names(tokens: Sequence[Token]) -> list[range]:
@@ -43,7 +46,7 @@ def _names(tokens: Sequence[Token]) -> list[range]:
             start += tokens[start].key in LINKS
             while stop > start and tokens[stop - 1].key in FUNCTION_WORDS and not tokens[stop - 1].capitalised:
                 stop -= 1
-            least = _SURE_IF_HAILED if start < stop and _is_hailed(tokens, start, stop) else _SURE
+            least = _least_chance(tokens, start, stop) if start < stop else 1
             if any(token.tags.caller > least and len(token.text) > 1 for token in tokens[start:stop]):
                 names.append(range(start, stop))
     return names

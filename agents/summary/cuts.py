@@ -5,13 +5,14 @@ The tagger gives the costs. A few guards bar the cuts that would turn a meaning 
 
 import math
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from agents.summary.lexicon import ARTICLES, CONDITIONS, FUNCTION_WORDS, HEDGES, MEASURES, NEGATORS, PREPOSITIONS, words
-from agents.summary.tokens import Kind, Token, key_at, negated, starts_sentence, stretches
+from agents.summary.tokens import Kind, Token, key_at, negated, next_key, starts_sentence, stretches
 from schemas.summary import Onset
 
-_COST_OF_A_NAT = 0.08
+_COST_OF_A_NAT = 0.1
 """A cut costs this much for each unit of its negative log probability."""
 _UNLIKELY = 0.03
 _AT_SENTENCE = 0.3
@@ -25,7 +26,7 @@ _LINKS = words("and so but anyway well okay")
 _PRONOUNS = words("it they he she that those which")
 _DANGLING = 0.1
 """The cost of opening with one of those: after a gap, it may point at something that was left out."""
-_REACH = 20
+_REACH, _LIMIT_REACH = 20, 7
 _SKIP = 0.45
 
 
@@ -44,7 +45,7 @@ def _cost(probability: float) -> float | None:
 
 
 def _qualified(tokens: Sequence[Token]) -> list[bool]:
-    """For each token, whether an "if" that leads its sentence governs it, or a "maybe" earlier in its clause."""
+    """For each token, whether an "if" that leads its sentence governs it, or a "maybe" or "before" in its clause."""
     flags, condition, hedge = [], 0, 0
     for at, token in enumerate(tokens):
         if token.key in ("but", "so"):
@@ -54,10 +55,16 @@ def _qualified(tokens: Sequence[Token]) -> list[bool]:
         asks = key_at(tokens, at + 1) in ("you", "you'd") and not any(t.key in NEGATORS for t in tokens[at : at + 4])
         if token.key in CONDITIONS and leads and not asks:  # "If you could" only makes a request polite.
             condition = _REACH
-        if token.key in HEDGES:
+        if token.key in HEDGES or token.key in ("before", "until", "whether"):
             hedge = _REACH // 3
         condition, hedge = 0 if token.ends_sentence else condition - 1, 0 if token.mark else hedge - 1
     return flags
+
+
+def _is_limited(tokens: Sequence[Token], at: int) -> bool:
+    """Whether a later word of the clause limits a negation: "I won't sign | the lease without you"."""
+    rest = takewhile(bool, (next_key(tokens, later) for later in range(at + 2, at + _LIMIT_REACH)))
+    return not _LIMITS.isdisjoint([key_at(tokens, at + 1), *(() if tokens[at].mark else rest)])
 
 
 def _closing(tokens: Sequence[Token], at: int, negation: Sequence[bool]) -> float | None:
@@ -66,8 +73,8 @@ def _closing(tokens: Sequence[Token], at: int, negation: Sequence[bool]) -> floa
         return 0
     after = tokens[at + 1]
     bound = token.kind is Kind.NUMBER and after.key in MEASURES
-    limited = after.key in ("unless", "except") or (negation[at] and after.key in _LIMITS)
-    if limited or (not token.mark and (bound or token.key in NEGATORS)):
+    limited = after.key in ("unless", "except") or (negation[at] and _is_limited(tokens, at))
+    if limited or (not token.mark and (bound or token.key in NEGATORS or token.key.endswith("'s"))):
         return None
     if not token.mark and any(later.superseded for later in tokens[at + 1 : at + 3]):
         return None if token.key in PREPOSITIONS or token.key in ARTICLES else _BROKEN_OFF

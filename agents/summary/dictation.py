@@ -96,11 +96,14 @@ def _is_quantity(tokens: Sequence[Token], run: Run) -> bool:
     return len(last) < LOCAL and (after in MEASURES or (hours and VALUES.get(last, 0) >= 6))
 
 
-def _as_number(tokens: Sequence[Token], run: Run, region: str) -> float:
-    """How much better it is to take the run for a phone number than for some other figure."""
+def _as_number(tokens: Sequence[Token], run: Run, region: str, top: float) -> float:
+    """How much better it is to take the run for a phone number than for some other figure.
+
+    The question is which digits are dialled, not whether any are. So `top`, the surest one's probability, counts as 1.
+    """
     if not 3 <= len(run.digits) <= LONGEST or _is_quantity(tokens, run):
         return 0
-    odds = (min(token.tags.phone + token.tags.amendment + token.tags.old, 0.99) + 1e-3 for token in run.heard)
+    odds = (min((t.tags.phone + t.tags.amendment + t.tags.old) / top, 0.99) + 1e-3 for t in run.heard)
     evidence = sum(max(-_MOST_EVIDENCE, min(math.log(p / (1 - p)), _MOST_EVIDENCE)) for p in odds)
     shape = _COMPLETE + _ALLOTTED * is_allotted(run.number, region) if is_complete(run.number, region) else 0
     if len(run.digits) == NATIONAL and in_north_america(region) and run.digits[0] != "0" and run.digits[3] in "01":
@@ -110,7 +113,8 @@ def _as_number(tokens: Sequence[Token], run: Run, region: str) -> float:
 
 def _divided(tokens: Sequence[Token], run: Run, region: str) -> list[Run]:
     """Part a number from its own repeat, or from a neighbour as in "after five, 555-0120, twenty four seven"."""
-    if len(run.digits) <= 4 or len(run.heard) > 3 * LONGEST or max(t.tags.phone for t in run.heard) < POSSIBLE:
+    top = max(token.tags.phone for token in run.heard)
+    if len(run.digits) <= 4 or len(run.heard) > 3 * LONGEST or top < POSSIBLE:
         return [run]
     first = run.end - len(run.heard)
     if len(run.heard) > 1 and run.heard[-2].mark and _is_quantity(tokens, run):
@@ -121,7 +125,7 @@ def _divided(tokens: Sequence[Token], run: Run, region: str) -> list[Run]:
             found = read_runs(tokens, start, end)
             read = "".join(part.digits for part in [*parts, *found, *read_runs(tokens, end, run.end)])
             if len(found) == 1 and read == run.digits:
-                total = score + _as_number(tokens, found[0], region)
+                total = score + _as_number(tokens, found[0], region, top)
                 total -= _cut_cost(tokens[start - 1], tokens[start]) if parts else 0
                 if end not in best or total > best[end][0]:
                     best[end] = total, [*parts, *found]

@@ -35,6 +35,11 @@ from tests.agents.summary.support import PADDING, read_marked, sms_marked, speec
         ("Extension #four four one seven#. No. Four four seven one.", ["4471"]),
         ("Call #504-555-0128#. [The form is late and I need it signed]. It ends eight two.", ["5045550128?"]),
         ("I'm at extension #2291#, nine to five.", ["2291"]),
+        ("Extension #4412#. /Sorry, no, that is my desk./ I am in the lab. Extension #4479#.", ["4479"]),
+        ("Call #504-555-0120#. Sorry, the dog's barking. Or #504-555-0199#.", ["5045550120", "5045550199"]),
+        ("Call #five oh four five five five zero one# to #seven#.", ["5045550127?"]),
+        ("I'm on extension #6215#. The directory has me at 6251, which is a cupboard.", ["6215?"]),
+        ("That is KT #four nine two seven# for queries #877-555-0150#.", ["8775550150"]),
         ("Our fax is #504-555-0199#.", []),
         ("Order 4045550135 has come.", []),
         ("If he gets worse, call #911#.", []),
@@ -65,6 +70,8 @@ def test_a_slip_goes_with_its_retraction(said, meant):
         "It's on Monday, /no, sorry, Friday, I think/",
         "Come on *Monday* with the van, /no, scrap that, make it/ Wednesday",
         "It's not /*Monday*, it's/ Wednesday",
+        "I can't do /*Tuesday*, sorry, make it/ Friday",
+        "I missed you on /*Monday*, sorry, I was away until/ Wednesday",
     ],
 )
 def test_a_slip_whose_striking_would_change_the_meaning_is_left_whole(said):
@@ -100,12 +107,19 @@ def test_phrases_are_joined_as_sentences(said, expected):
     assert sms_marked(said + PADDING) == expected
 
 
+@pytest.mark.parametrize("said", ["Hi, <Tessa>.", "Hello, is that <Mr. Cole>?", "Hi, <Nadia> gave me your name."])
+def test_whatever_the_tags_the_person_greeted_is_not_the_caller(said):
+    assert sms_marked(f"{said} [The van is ready].{PADDING}") == "The van is ready..."
+
+
 @pytest.mark.parametrize(
     ("said", "needed"),
     [
         ("I don't think [the roof is safe to walk on].", "don't think"),
         ("If it rains on Friday, [the match is cancelled for everyone].", "If it rains"),
         ("[The match is cancelled for everyone] unless it stays dry.", "unless"),
+        ("[I don't want to put a deposit] down without you.", "without you"),
+        ("I wanted to say before you [booked the house for all of us].", "before you"),
     ],
 )
 def test_no_cut_turns_a_meaning_round(said, needed):
