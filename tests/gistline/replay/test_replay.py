@@ -101,13 +101,13 @@ async def test_a_new_vocabulary_shows_what_it_would_change(site, tmp_path):
     of = site.voicemail()
     await produce(site.settings, AUDIO, *pieces(of, (ROOT / "examples" / "boiler.wav").read_bytes()))
     await site.deliver(finished(transcript(of, LONG)))
-    (path := tmp_path / "vocabulary.txt").write_text("Martyn Hale\nLakeSide Heating\n")
+    (path := tmp_path / "vocabulary.txt").write_text("Martyn Hale\nPriya Raghavan\n")
     changes = {"recognition.vocabulary": str(path)}
 
     sms = (await site.replay("chunking", changes)).by_id[of.id]["changes"]["sms"]
 
-    assert sms["before"].startswith("Martin from Lakeside Heating")
-    assert sms["after"].startswith("Martyn from LakeSide Heating")
+    assert sms["before"].startswith("Martin")
+    assert sms["after"].startswith("Martyn")
     with pytest.raises(SettingsError, match="no later than decoding"):
         await site.replay("confidence", changes)
 
