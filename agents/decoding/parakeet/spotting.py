@@ -26,14 +26,14 @@ from schemas.voicemail import Voicemail
 Lists = list[tuple[Vocabulary, float]]
 
 _WORTH_FORCING = -3.5
-_LEAST_ODDS = 1.4
+_LEAST_ODDS = 2.3
 """Log odds, by the text alone and with the sound. The second sets how often a name that nobody said is put in."""
 _FORCED_A_SECOND, _FORCED_AT_LEAST = 0.35, 4
-_FITTED_LINES, _FEWEST_LINES = 500, 150
-_CONTACT_ODDS, _SUBSCRIBER_ODDS, _PART_ODDS = 3.0, 1.5, -0.4
+_FITTED_LINES, _FEWEST_LINES = 500, 100
+_CONTACT_ODDS, _SUBSCRIBER_ODDS, _PART_ODDS = 4.0, 2.0, -0.4
 """Log odds against a line of a list that is as long as those that the weights were fitted with."""
 _HOMOPHONE_ODDS = 1.25
-_SURE_ODDS, _SPELT_ODDS = 3.0, 99.0
+_SURE_ODDS, _SPELT_ODDS = 4.0, 99.0
 _INNER_CAPITAL = re.compile("[a-z][A-Z]")
 _WORDS_TO_REJOIN = 2
 _SAME_TIME = 0.25
