@@ -14,6 +14,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from benchmarks.progress import watched
 from gistline.engines import build_agent
 from gistline.engines.text.flow import SAMPLE_RECIPIENT
 from gistline.engines.text.training.examples import read_examples
@@ -42,6 +43,7 @@ class Stopwatch:
         return {part: 1000 * seconds for part, seconds in (spent | {"total": sum(spent.values())}).items()}
 
 
+@watched()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=[CORPUS_PART], help="CSV or JSON Lines with a text")

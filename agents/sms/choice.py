@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -142,11 +143,12 @@ def _mark_after_omission(terms: Sequence[Term], last: int, mark: str) -> str:
 def write_phrases(terms: Sequence[Term], picks: Sequence[Pick]) -> str:
     """Join picks as sentences. Something was left out, so the text holds "..." at a gap, or else at its end."""
     text = mark = stop = ""
-    for pick in picks:
+    for pick, following in zip_longest(picks, picks[1:]):
         term = terms[pick.term]
         mark = stop if pick.opens else mark
         if pick.text:
-            word = shown(term, pick.text)
+            ends = not term.mark and (following is None or following.opens)
+            word = shown(term, pick.text.removesuffix("'s") if ends else pick.text)  # "The van['s broken]".
             word = _capitalised(word) if not text or mark in _STOPS else word
             text += f"{mark} {word}" if text else word
             mark, stop = term.mark, _stop(term)

@@ -16,7 +16,7 @@ from schemas.notification import Notification
 from schemas.sms import Encoding
 from schemas.summary import FACT_WORTH, Name, Phone, Term
 
-_AFFILIATION_WORTH = FACT_WORTH // 8
+_AFFILIATION_WORTH = FACT_WORTH // 5
 _LISTED_FIRM_WORTH = 2 * FACT_WORTH
 """That of an affiliation which is the contact listed for the caller ID."""
 _UNSURE = 0.5

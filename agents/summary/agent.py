@@ -69,9 +69,15 @@ def _key_worth(token: Token) -> float:
     return _KEY_WORTH * token.tags.key + _TOPIC_WORTH * token.tags.topic
 
 
+def _leads_to_number(tokens: Sequence[Token], at: int) -> bool:
+    """As in "give me a call back on 555-0120". The SMS has its own word for that."""
+    return tokens[at].tags.keep < 0.5 and any(token.kind is Kind.PHONE for token in tokens[at : at + 4])
+
+
 def _best_mentions(tokens: Sequence[Token]) -> Iterable[int]:
     """A key term is worth having once, where it is likeliest to be in a good phrase."""
-    ranked = sorted(range(len(tokens)), key=lambda at: _key_worth(tokens[at]) * (1 + tokens[at].tags.useful))
+    places = (at for at in range(len(tokens)) if not _leads_to_number(tokens, at))
+    ranked = sorted(places, key=lambda at: _key_worth(tokens[at]) * (1 + tokens[at].tags.useful))
     return {tokens[at].key: at for at in ranked}.values()
 
 

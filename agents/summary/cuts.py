@@ -8,7 +8,17 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from agents.summary.lexicon import ARTICLES, CONDITIONS, FUNCTION_WORDS, HEDGES, MEASURES, NEGATORS, PREPOSITIONS, words
+from agents.summary.lexicon import (
+    ARTICLES,
+    CONDITIONS,
+    DETERMINERS,
+    FUNCTION_WORDS,
+    HEDGES,
+    MEASURES,
+    NEGATORS,
+    PREPOSITIONS,
+    words,
+)
 from agents.summary.tokens import Kind, Token, key_at, negated, next_key, starts_sentence, stretches
 from schemas.summary import Onset
 
@@ -27,7 +37,7 @@ _PRONOUNS = words("it they he she that those which")
 _DANGLING = 0.1
 """The cost of opening with one of those: after a gap, it may point at something that was left out."""
 _REACH, _LIMIT_REACH = 20, 7
-_SKIP = 0.45
+_SKIP, _SURE_SKIP = 0.45, 0.6
 
 
 class Cut(NamedTuple):
@@ -74,23 +84,29 @@ def _closing(tokens: Sequence[Token], at: int, negation: Sequence[bool]) -> floa
     after = tokens[at + 1]
     bound = token.kind is Kind.NUMBER and after.key in MEASURES
     limited = after.key in ("unless", "except") or (negation[at] and _is_limited(tokens, at))
-    if limited or (not token.mark and (bound or token.key in NEGATORS or token.key.endswith("'s"))):
+    if limited or (not token.mark and (bound or token.key in NEGATORS)):
         return None
     if not token.mark and any(later.superseded for later in tokens[at + 1 : at + 3]):
         return None if token.key in PREPOSITIONS or token.key in ARTICLES else _BROKEN_OFF
-    cost = _cost(token.tags.closes)
+    dangles = not token.mark and token.key in FUNCTION_WORDS and token.tags.closes < _AT_SENTENCE
+    cost = None if dangles else _cost(token.tags.closes)
     return _ROUGH if cost is None and (token.mark or token.key not in FUNCTION_WORDS) else cost
 
 
+def _is_aside(tokens: Sequence[Token], span: range) -> bool:
+    """Whether a phrase reads well without it. A negation or a condition never is, nor the noun of "a [lot] and"."""
+    said = tokens[span.start : span.stop]
+    if any(token.key in NEGATORS or token.key in CONDITIONS or token.kind is Kind.PHONE for token in said):
+        return False
+    led = bool(next_key(tokens, span.start)) and key_at(tokens, span.start - 1) in DETERMINERS | {"this"}
+    orphans = led and (not next_key(tokens, span.stop) or key_at(tokens, span.stop) in FUNCTION_WORDS)
+    return not orphans and max(token.tags.skip for token in said) > _SURE_SKIP
+
+
 def _asides(tokens: Sequence[Token]) -> dict[int, int]:
-    """The length of each stretch that a phrase can skip, by its start. A negation or a condition is never one."""
-    return {
-        span.start: len(span)
-        for span in stretches([token.tags.skip > _SKIP for token in tokens])
-        if not any(
-            t.key in NEGATORS or t.key in CONDITIONS or t.kind is Kind.PHONE for t in tokens[span.start : span.stop]
-        )
-    }
+    """The length of each stretch that a phrase can skip, by its start."""
+    spans = stretches([token.tags.skip > _SKIP for token in tokens])
+    return {span.start: len(span) for span in spans if _is_aside(tokens, span)}
 
 
 def _openings(tokens: Sequence[Token], negation: Sequence[bool]) -> list[float | None]:
@@ -99,7 +115,7 @@ def _openings(tokens: Sequence[Token], negation: Sequence[bool]) -> list[float |
     for at, (token, qualified) in enumerate(zip(tokens, _qualified(tokens), strict=True)):
         chance = max(token.tags.opens, _AT_SENTENCE * starts_sentence(tokens, at), passed_on)
         passed_on = chance if token.key in _LINKS and key_at(tokens, at + 1) not in ("far", "much", "many") else 0
-        cost = None if negation[at] or qualified or passed_on else _cost(chance)
+        cost = None if negation[at] or qualified or passed_on or token.tags.struck > 0.5 else _cost(chance)
         costs.append(cost + _DANGLING if cost is not None and token.key.partition("'")[0] in _PRONOUNS else cost)
     return costs
 

@@ -72,7 +72,7 @@ def _can_strike(tokens: Sequence[Token], span: range) -> bool:
     if not span or span.start < 0 or span.stop > len(tokens):
         return False
     said = tokens[span.start : span.stop]
-    if fmean(token.tags.struck for token in said) < _SURE or any(token.kind is Kind.PHONE for token in said):
+    if fmean(max(t.tags.struck, t.tags.old) for t in said) < _SURE or any(t.kind is Kind.PHONE for t in said):
         return False
     lead = tokens[max(span.start - _REACH, 0) : span.start]
     if negated([*lead, said[0]])[-1] and not any(token.key in ("mean", "meant") for token in said):

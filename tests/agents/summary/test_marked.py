@@ -54,6 +54,7 @@ def test_digits_are_read_exactly_or_marked(said, expected):
     [
         ("Come on /*Monday*, no, sorry, on/ Wednesday.", "Come on Wednesday"),
         ("Come on Monday, /no, sorry,/ Wednesday.", "Come on Wednesday"),
+        ("Come on *Monday*. /Sorry, I mean/ Wednesday.", "Come on Wednesday"),
         ("It has moved /from *Thursday*/ to Friday.", "It has moved to Friday"),
         ("It's Friday, /not *Thursday*./ Bye.", "It's Friday. Bye"),
     ],
@@ -94,6 +95,8 @@ def test_an_old_value_is_shown_only_with_its_retraction():
             "So [the van, (you see, the big one,) is ready]. Right. [Come on Friday].",
             "The van is ready. Come on Friday...",
         ),
+        ("[The van's] making a noise. [Come on Friday].", "The van. Come on Friday..."),
+        ("[She drank a (lot) and fell].", "She drank a lot and fell..."),
         ("[And we need the keys].", "We need the keys..."),
         ("[The claim was (not) denied].", "The claim was not denied..."),
         ("I'm <Dr. Lee> from <Elm Clinic>. [The scan is clear].", "Dr. Lee from Elm Clinic: The scan is clear..."),

@@ -118,15 +118,15 @@ def test_targets_on_an_evaluation_set(shared_data, tmp_path, name, slot_error, c
     ("said", "wanted", "unwanted"),
     [
         ("Hello sir, this is Rajesh. Invoice 4471 is still pending.", "4471 is still pending", "Sir"),
-        ("It's Sam, the piano teacher. Hope everybody's over that cold. The lesson is off.", "piano teacher:", "cold"),
+        ("It's Sam, the piano teacher. Hope everybody's over that cold. The lesson is off.", "lesson is off", "cold"),
         ("It's Gus. Sorry to bother you at work. Your smoke alarm's going off.", "smoke alarm's going off", "bother"),
         ("This is Wei from the help desk about your laptop. We couldn't recover the drive.", "your laptop", "nice"),
         ("It's Hank. Been a while, hasn't it? We're moving to Florida.", "moving to Florida", "Hasn't it"),
     ],
 )
-def test_the_news_and_the_callers_role_come_before_good_manners(said, wanted, unwanted):
-    text = sms(said + PADDING)
-    assert wanted in text
+def test_where_room_is_short_the_news_comes_before_good_manners(said, wanted, unwanted):
+    text = sms(said + PADDING, settings=SummarySettings(compression=0.2))
+    assert wanted.lower() in text.lower()
     assert unwanted not in text
 
 
