@@ -19,20 +19,20 @@ from agents.decoding.parakeet.candidates import Candidate, Decoded, candidates, 
 from agents.decoding.parakeet.evidence import words_of
 from agents.decoding.parakeet.forced import Forced
 from agents.decoding.parakeet.vocabulary import Vocabulary
-from agents.shared.names import in_mixed_case, sound_the_same
+from agents.shared.names import in_mixed_case, is_title, sound_the_same
 from schemas.audio import Heard
 from schemas.voicemail import Voicemail
 
 Lists = list[tuple[Vocabulary, float]]
 
 _WORTH_FORCING = -3.5
-_LEAST_ODDS = 2.3
+_LEAST_ODDS = 1.7
 """Log odds, by the text alone and with the sound. The second sets how often a name that nobody said is put in."""
 _FORCED_A_SECOND, _FORCED_AT_LEAST = 0.35, 4
-_FITTED_LINES, _FEWEST_LINES = 500, 100
-_CONTACT_ODDS, _SUBSCRIBER_ODDS, _PART_ODDS = 4.0, 2.0, -0.4
+_FITTED_LINES, _FEWEST_LINES = 500, 150
+_CONTACT_ODDS, _SUBSCRIBER_ODDS, _PART_ODDS = 3.5, 1.5, -0.4
 """Log odds against a line of a list that is as long as those that the weights were fitted with."""
-_HOMOPHONE_ODDS = 1.25
+_HOMOPHONE_ODDS, _HALF_A_NAME_ODDS = 1.25, -3.0
 _SURE_ODDS, _SPELT_ODDS = 4.0, 99.0
 _INNER_CAPITAL = re.compile("[a-z][A-Z]")
 _WORDS_TO_REJOIN = 2
@@ -117,6 +117,8 @@ def _heard(decoded: Decoded, lists: Lists, spelt: list[_Find]) -> list[_Find]:
         if forced := decoded.forced(span, entry.text):
             [odds] = _BY_SOUND([measures | sound_measures(decoded, span, forced)])
             odds += _homophone_odds(decoded.text(span), entry.text, measures)
+            if " " not in entry.text and _has_unlisted_half(decoded, span, spelt):
+                odds += _HALF_A_NAME_ODDS
             if odds + prior > _LEAST_ODDS:
                 finds.append(_Find(span, entry.text, odds + prior, prior, forced))
         if not (turns := turns - 1):
@@ -129,6 +131,18 @@ def _homophone_odds(heard: str, listed: str, measures: Mapping[str, float]) -> f
     if heard.endswith("e") != listed.endswith("e"):  # Both tests take Simone for Simon.
         return 0
     return _HOMOPHONE_ODDS * measures["proper"] * ((measures["sounds"] == 1) + sound_the_same(heard, listed))
+
+
+def _has_unlisted_half(decoded: Decoded, span: range, spelt: list[_Find]) -> bool:
+    """Whether the words are only a part of a name. "Tamika Rollins" is a stranger, though Tanaka is listed."""
+    return any(
+        decoded.proper[at]
+        and not is_title(decoded.words[at].text)
+        and not decoded.words[earlier].evidence["punctuated"]
+        and not any(at in find.span for find in spelt)
+        for at, earlier in ((span.start - 1, span.start - 1), (span.stop, span[-1]))
+        if 0 <= at < len(decoded.words)
+    )
 
 
 def _overlap(one: range, other: range) -> bool:
