@@ -66,8 +66,8 @@ def test_a_list_of_other_people_changes_nothing(decoded, name):
 
 
 def test_half_of_a_name_is_replaced_more_readily_if_the_other_half_is_listed(decoded):
-    assert changes(decoded("school"), "Mapel") == ""
-    assert changes(decoded("school"), "Mapel", "Street") == "Mapel"
+    assert changes(decoded("boiler"), "Laikeside") == ""
+    assert changes(decoded("boiler"), "Laikeside", "Heating") == "Laikeside"
 
 
 def test_a_contact_is_favoured_in_its_own_message_only(decoded):
