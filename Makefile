@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint format docs kafka text-models hybrid-model
+.PHONY: demo install test lint format docs kafka text-models pruning hybrid-model
 
 demo: .venv/.installed
 	$(BIN)/gistline run examples/manifest.jsonl
@@ -31,6 +31,10 @@ kafka: .venv/.developing
 # Rebuilds the shipped text models from corpus/. Run it again to carry on after a stop.
 text-models: .venv/.developing
 	$(BIN)/python -m devtools.text_models
+
+# Rewrites the list that prunes the transducer: make pruning DATA=MANIFEST
+pruning: .venv/.developing
+	$(BIN)/python -m devtools.pruning "$(DATA)" $(ARGS)
 
 # Trains the paper's recogniser: make hybrid-model DATA=MANIFEST OUT=DIR
 hybrid-model: .venv/.developing

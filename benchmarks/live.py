@@ -2,6 +2,7 @@
 
 A short trial finds how many lines load the machine to half. Each line then carries call after call, in real time, by
 AudioSocket. The uploads keep those calls' hang-up times, but for skipping the waits in which nothing is under way.
+Last, the calls are played again by callers who hang up on their last word.
 """
 
 import argparse
@@ -28,8 +29,12 @@ from devtools.deployment import Deployment
 from devtools.kafka import any_broker
 from devtools.pbx import dial, speak
 from devtools.ports import free_port
+from gistline.engines import build_agent
 from gistline.evaluation.words import word_error_rate
 from gistline.terminal.options import print_json
+from schemas.audio import Audio
+from schemas.settings import Settings
+from schemas.voicemail import Voicemail
 from streams.runtime import codec
 from streams.runtime.kafka.connection import connected
 from streams.runtime.topics import PARTIALS
@@ -59,6 +64,18 @@ def read_calls(manifest: Path) -> list[Call]:
         pcm = np.rint(soxr.resample(samples, SAMPLE_RATE, RATE).clip(-1, 1) * 32767).astype("<i2")
         calls.append(Call(row["id"], row["text"], pcm.tobytes()))
     return calls
+
+
+def hanging_up_on_the_last_word(calls: Sequence[Call], settings: Settings) -> list[Call]:
+    """The same calls, each ending where its last window of speech does."""
+    chunking, voicemail = build_agent("chunking", settings), Voicemail(id="0", recipient="", accepted_at=0, called_at=0)
+
+    def spoken(samples: bytes) -> bytes:
+        piece = Audio(voicemail=voicemail, index=0, data=samples, last=True, encoding="pcm16", rate=RATE)
+        *_, end = chunking.open(voicemail).feed(piece)
+        return samples[: end.windows[-1].end * RATE // SAMPLE_RATE * 2] if end.windows else samples
+
+    return [replace(call, samples=spoken(call.samples)) for call in calls]
 
 
 def cpu_seconds() -> float:
@@ -163,20 +180,26 @@ class Switch:
         return {"+" + one["to"].lstrip("+"): one["accepted_at"] for one in self._deployment.handsets()}
 
 
-async def measure(deployment: Deployment, call_port: int, options: argparse.Namespace) -> dict[str, object]:
+async def measure(
+    deployment: Deployment, worker: psutil.Process, call_port: int, options: argparse.Namespace
+) -> dict[str, object]:
     recorded = read_calls(options.manifest)
     live = [replace(call) for call in itertools.islice(itertools.cycle(recorded), max(len(recorded), options.calls))]
+    abrupt = hanging_up_on_the_last_word(live, deployment.settings)
     async with aiohttp.ClientSession(f"http://{deployment.settings.intake.http}", raise_for_status=True) as http:
         switch = Switch(deployment, http, call_port)
         lines = options.lines or await switch.lines_for_half_load(recorded)
         figures: dict[str, object] = {"calls": len(live), "concurrent_calls": lines, "cores": CORES}
         psutil.cpu_percent()
-        cpu, began = cpu_seconds(), time.monotonic()
+        cpu, began, before = cpu_seconds(), time.monotonic(), sum(worker.cpu_times()[:2])
         figures["load"] = round(await switch.play(live, lines), 2)
         ours = (cpu_seconds() - cpu) / (time.monotonic() - began) / CORES
         figures["other_load"] = round(max(psutil.cpu_percent() / 100 - ours, 0), 2)
+        between = sum(worker.cpu_times()[:2])
         await switch.upload(batch := [replace(call) for call in live])
-        for prefix, calls in (("", live), ("batch_", batch)):
+        figures["worker_cpu_times_batch"] = round((between - before) / (sum(worker.cpu_times()[:2]) - between), 2)
+        await switch.play(abrupt, lines)
+        for prefix, calls in (("", live), ("batch_", batch), ("last_word_", abrupt)):
             delays, results = await switch.delays(calls), await switch.results(calls)
             pairs = [(call.text, result["transcript"]) for call, result in zip(calls, results, strict=True)]
             figures |= {f"{prefix}p{n}_seconds": round(float(np.percentile(delays, n)), 3) for n in (50, 90, 95)}
@@ -205,9 +228,9 @@ def main() -> None:
         Deployment(Path(folder), brokers, changes | {"intake.max_calls": 10_000}) as deployment,
     ):
         deployment.smsc()
-        deployment.worker()
+        worker = psutil.Process(deployment.worker().popen.pid)
         deployment.start("serve").wait_for("Serving ")
-        print_json(asyncio.run(measure(deployment, call_port, options)))
+        print_json(asyncio.run(measure(deployment, worker, call_port, options)))
 
 
 if __name__ == "__main__":

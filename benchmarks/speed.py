@@ -4,6 +4,8 @@ Gistline is timed from the shell, with its start-up and model loading. The peers
 """
 
 import os
+import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,9 +19,10 @@ import numpy as np
 import orjson
 
 from agents.chunking.audio import probe
+from benchmarks.operations import operations_per_row
 from benchmarks.recordings import EXAMPLES
 from gistline.engines.shared.graph import writing
-from gistline.engines.shared.runtime import load_network
+from gistline.engines.shared.runtime import load_network, overflows
 from gistline.evaluation.words import word_error_rate
 
 Figures = dict[str, Any]
@@ -31,8 +34,7 @@ PEERS = ROOT / ".cache" / "peers"
 PEER_COMMAND = [PEERS / "bin" / "python", Path(__file__).with_name("peers.py")]
 PEER_PACKAGES = ["torch", "transformers>=5.6", "librosa", "onnx", "onnxruntime", "onnxscript", "faster-whisper"]
 GISTLINE = Path(sys.executable).with_name("gistline")
-ENCODER_OPERATIONS = 14.5e9
-"""In the encoder's matrix products, for each second of audio that it hears at normal speed."""
+STOCK_FRAMES_A_SECOND = 12.5
 
 
 class Finished(NamedTuple):
@@ -56,13 +58,20 @@ def measure(command: list[Any], cores: list[int]) -> Finished:
     return Finished(output, usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss // 1024)
 
 
-def prepare_peers() -> None:
+def processor() -> str:
+    """Its name, with the family and model that tell generations of one name apart."""
+    facts = Path("/proc/cpuinfo").read_text()
+    found = [re.search(rf"^{key}\s*: (.*)", facts, re.MULTILINE) for key in ("model name", "cpu family", "model")]
+    return "{} (family {}, model {})".format(*(each[1] for each in found)) if all(found) else platform.machine()
+
+
+def prepare_peers(names: list[str]) -> None:
     uv, installed = Path(sys.executable).with_name("uv"), PEERS / "installed"
     if not installed.exists():
         subprocess.run([uv, "venv", "--quiet", "--allow-existing", "--python", sys.executable, PEERS], check=True)
         subprocess.run([uv, "pip", "install", "--python", PEER_COMMAND[0], *PEER_PACKAGES], check=True)
         installed.touch()
-    for name in ("stock", "whisper"):
+    for name in names:
         if not (PEERS / name).exists():
             partial = PEERS / f"{name}.partial"
             partial.mkdir(exist_ok=True)
@@ -115,14 +124,32 @@ def run_system(name: str, rows: list[Figures], cores: list[int], scratch: Path) 
     return done, [delivered[row["id"]] for row in rows]
 
 
-def compare(manifest: Path, every: int, whisper_every: int, limit: float, scratch: Path) -> Figures:
+def arithmetic(rows: list[Figures], seconds: float, scratch: Path) -> Figures:
+    """Billions of operations for each second of audio: all of our models, and the stock export's encoder alone."""
+    command = [sys.executable, "-m", "benchmarks.operations", "run", write_lines(scratch / "manifest.jsonl", rows)]
+    counts = orjson.loads(subprocess.check_output([*command, "--json"], cwd=ROOT).splitlines()[-1])
+    ours = sum(counts.values()) / seconds / 1e9
+    stock = operations_per_row(PEERS / "stock" / "encoder.onnx") * STOCK_FRAMES_A_SECOND / 1e9
+    return {
+        "gistline": round(ours, 2),
+        "stock": round(stock, 2),
+        "times_fewer": round(stock / ours, 2),
+        "by_model": {model: round(count / seconds / 1e9, 2) for model, count in counts.items()},
+    }
+
+
+def duration(rows: list[Figures]) -> float:
+    return sum(probe(Path(row["audio"]).read_bytes(), "") for row in rows)
+
+
+def compare(manifest: Path, every: int, peers: list[str], whisper_every: int, limit: float, scratch: Path) -> Figures:
     listed = [orjson.loads(line) for line in manifest.read_bytes().splitlines()][::every]
     everything = [row | {"audio": str(manifest.parent.resolve() / row["audio"])} for row in listed]
     cores = sorted(os.sched_getaffinity(0))
     figures: Figures = {}
-    for name in ("gistline", "stock", "whisper"):
+    for name in ("gistline", *peers):
         rows = everything[::whisper_every] if name == "whisper" else everything
-        seconds = sum(probe(Path(row["audio"]).read_bytes(), "") for row in rows)
+        seconds = duration(rows)
         one, texts = run_system(name, rows, cores[:1], scratch)
         many, _ = run_system(name, rows, cores, scratch)
         figures[name] = {
@@ -135,32 +162,41 @@ def compare(manifest: Path, every: int, whisper_every: int, limit: float, scratc
             "peak_mb": max(one.peak_mb, many.peak_mb),
             "wer_percent": wer_percent(rows, texts, scratch),
         }
-        if name == "gistline":
+        if name == "gistline" and whisper_every:
             figures[name]["wer_percent_whisper_subset"] = wer_percent(
                 rows[::whisper_every], texts[::whisper_every], scratch
             )
         click.echo(f"{manifest.parent.name} {name}: {figures[name]}", err=True)
     ours = figures["gistline"]["per_cpu_second"]
-    ratios = {f"times_{peer}": round(ours / figures[peer]["per_cpu_second"], 2) for peer in ("stock", "whisper")}
-    return figures | ratios | {"share_of_int8_limit": round(ours * ENCODER_OPERATIONS / limit, 2)}
+    ratios = {f"times_{peer}": round(ours / figures[peer]["per_cpu_second"], 2) for peer in peers}
+    operations = arithmetic(everything, duration(everything), scratch)
+    share = round(ours * operations["gistline"] * 1e9 / limit, 2)
+    return figures | ratios | {"gop_per_audio_second": operations, "share_of_int8_limit": share}
 
 
 @click.command()
 @click.argument("manifests", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--every", default=1, help="Use only every Nth voicemail.")
-@click.option("--whisper-every", default=12, help="Of those, give faster-whisper every Nth: it is slow.")
+@click.option("--whisper-every", default=12, help="Of those, give faster-whisper every Nth: it is slow. 0 skips it.")
 def main(manifests: tuple[Path, ...], every: int, whisper_every: int) -> None:
     """MANIFESTS list mono WAV files with their text. By default: the evaluation data, or else the examples."""
     usual = [SHARED / "data" / name / "manifest.jsonl" for name in ("calls-dev", "spoken-dev")]
     chosen = manifests or [path for path in usual if path.exists()] or [EXAMPLES / "manifest.jsonl"]
-    prepare_peers()
+    peers = ["stock", "whisper"] if whisper_every else ["stock"]
+    prepare_peers(peers)
     subprocess.run([GISTLINE, "models"], check=True, stdout=sys.stderr)
     cores = sorted(os.sched_getaffinity(0))
     short = [measure([GISTLINE, "run", EXAMPLES / "lunch.wav", "--json"], cores).wall for _ in range(3)]
     with tempfile.TemporaryDirectory() as folder:
         limit = int8_limit(Path(folder))
-        sets = {path.parent.name: compare(path, every, whisper_every, limit, Path(folder)) for path in chosen}
-    machine = {"cores": len(cores), "int8_gops": round(limit / 1e9), "one_voicemail_seconds": round(median(short), 2)}
+        sets = {path.parent.name: compare(path, every, peers, whisper_every, limit, Path(folder)) for path in chosen}
+    machine = {
+        "processor": processor(),
+        "exact_signed_int8": not overflows(),
+        "cores": len(cores),
+        "int8_gops": round(limit / 1e9),
+        "one_voicemail_seconds": round(median(short), 2),
+    }
     click.echo(orjson.dumps(machine | sets))
 
 

@@ -40,12 +40,13 @@ _CUT_BETWEEN = (0.55, 0.88)
 _CLEAN_BREAK = _frames(0.8)
 _CONTEXT = (_frames(1.5), _frames(3))
 
-_LIVE_WAIT = _frames(3.3)
+_LIVE_WAIT = _frames(3.7)
 _LIVE_PAUSE = _frames(0.5)
-_LIVE_SHORTEST = _frames(1.5)
+_LIVE_SHORTEST = _frames(2.5)
 _LIVE_LONG_PAUSE = _frames(0.9)
 """After this, even a word or two is decoded. They are often the "bye", and then a hang-up finds nothing left to do."""
-_LIVE_CONTEXT = (_frames(7), _frames(10))
+_LIVE_CONTEXT = (_frames(4), _frames(6))
+"""It is heard twice, so it sets what a live call costs. With half as much, words and digits are lost."""
 
 _WIDEBAND_FROM = 4400 * FRAME // RATE
 _WIDEBAND_SHARE = 1e-5

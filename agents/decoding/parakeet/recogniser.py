@@ -22,7 +22,6 @@ from agents.shared.language import is_english
 from agents.shared.mel import with_fewer_bins
 from agents.shared.signals import Floats, unpack
 from schemas.audio import Features, Heard
-from schemas.voicemail import Voicemail
 
 _TEMPO = 1.2
 """The transducer hears speech this much faster. Its work falls in proportion, and it makes no more mistakes."""
@@ -42,11 +41,10 @@ _CREDIBLE_FROM = -0.5
 _FILLERS = frozenset("uh um ah eh er oh mm hm hmm mhm huh a".split())
 
 
-def _mels(features: Features) -> tuple[Floats, Floats]:
-    """The transducer's 128 bins and the CTC model's 80. A record of version 1 holds both."""
+def _ctc_bins(features: Features) -> Floats:
+    """The CTC model's 80 bins. They are made from the transducer's 128, but a record of version 1 holds both."""
     arrays = {name: unpack(array) for name, array in features.arrays.items()}
-    mel = arrays["mel128"]
-    return mel, arrays["mel80"] if "mel80" in arrays else with_fewer_bins(mel, arrays["mean_and_scale"], 80)
+    return arrays["mel80"] if "mel80" in arrays else with_fewer_bins(arrays["mel128"], arrays["mean_and_scale"], 80)
 
 
 def _padded(mel: Floats, padding: tuple[float, float]) -> Floats:
@@ -55,7 +53,7 @@ def _padded(mel: Floats, padding: tuple[float, float]) -> Floats:
     return np.concatenate([lead, mel, tail])
 
 
-def _sped_up(mel: Floats) -> Floats:
+def sped_up(mel: Floats) -> Floats:
     places = np.arange(0, len(mel) - 1, _TEMPO)
     before, share = places.astype(int), (places % 1).astype(np.float32)[:, None]
     return np.asarray(mel[before] * (1 - share) + mel[before + 1] * share)
@@ -67,6 +65,10 @@ def _mean(words: list[Heard], measure: str) -> float:
 
 def _in_english(words: list[Heard]) -> bool:
     return is_english(" ".join(word.text for word in words))
+
+
+def _may_be_foreign(words: list[Heard]) -> bool:
+    return not _in_english(words) or any(is_foreign(word.text, "en") for word in words)
 
 
 def _with_gaps_filled(words: list[Heard], rescorer: Rescorer, start: float, end: float) -> Iterator[Heard]:
@@ -81,21 +83,27 @@ def _with_gaps_filled(words: list[Heard], rescorer: Rescorer, start: float, end:
 
 
 class Parakeet:
-    def __init__(self, transducer: Transducer, ctc: Ctc, vocabulary: Callable[[], Vocabulary] = Vocabulary) -> None:
-        self._transducer = transducer
+    def __init__(
+        self, pruned: Transducer, full: Transducer, ctc: Ctc, vocabulary: Callable[[], Vocabulary] = Vocabulary
+    ) -> None:
+        """`pruned` is as good as `full` in English alone."""
+        self._pruned, self._full = pruned, full
         self._ctc = ctc
         self._vocabulary = vocabulary
-        self._penalties = cache(partial(foreign_penalties, transducer.pieces))
+        self._penalties = cache(partial(foreign_penalties, full.pieces))
 
     def __call__(self, features: Features) -> list[Heard]:
         profile = features.voicemail.profile
         seconds = features.arrays["mel128"].shape[0] / MEL_RATE
         lead, _ = padding = _PADDING if seconds < _SHORT_SECONDS else (0, 0)
-        mel, ctc_mel = (_padded(each, padding) for each in _mels(features))
-        words = self._transcribe(mel, features.voicemail)
-        rescorer = Rescorer(self._transducer, mel, self._ctc, ctc_mel)
+        mel, expects_english = _padded(unpack(features.arrays["mel128"]), padding), profile.language == "en"
+        decoded = self._transcribe(self._pruned if expects_english else self._full, mel, profile.language)
+        if expects_english and _may_be_foreign(decoded.words):
+            decoded = self._transcribe(self._full, mel, profile.language)
+        words = spot(decoded, self._vocabulary(), features.voicemail)
+        rescorer = Rescorer(decoded.model, mel, self._ctc, lambda: _padded(_ctc_bins(features), padding))
         # The CTC model knows only English. A few words do not show their language, so there the setting decides.
-        few, expects_english = len(words) < _FEW_WORDS, profile.language == "en"
+        few = len(words) < _FEW_WORDS
         if words and few and expects_english and (sure := _mean(words, "posterior")) < _UNSURE_BELOW:
             other = rescorer.ctc_words(Gap())
             words = other if _mean(other, "ctc_posterior") > max(sure, _CREDIBLE_FROM) else words
@@ -104,10 +112,9 @@ class Parakeet:
             words = settle_numbers(words, rescorer, profile.region)
         return [replace(word, start=max(word.start - lead, 0), end=max(word.end - lead, 0)) for word in words]
 
-    def _transcribe(self, mel: Floats, voicemail: Voicemail) -> list[Heard]:
+    def _transcribe(self, model: Transducer, mel: Floats, language: str) -> Decoded:
         """Decode freely; then, if unsure words have strayed from the language's letters, again without those."""
-        model, language = self._transducer, voicemail.profile.language
-        frames = model.listen(_sped_up(mel))
+        frames = model.listen(sped_up(mel))
         words = words_of(model, frames, steps := model.search(frames), FRAME_SECONDS * _TEMPO)
         foreign = [word for word in words if is_foreign(word.text, language)]
         may_have_drifted = len(words) < _FEW_WORDS or (language == "en" and _in_english(words))
@@ -115,4 +122,4 @@ class Parakeet:
             held = model.search(frames, self._penalties(language))
             if held_words := words_of(model, frames, held, FRAME_SECONDS * _TEMPO):
                 steps, words = held, held_words
-        return spot(Decoded(model, frames, steps, words, FRAME_SECONDS * _TEMPO), self._vocabulary(), voicemail)
+        return Decoded(model, frames, steps, words, FRAME_SECONDS * _TEMPO)

@@ -1,6 +1,8 @@
 """Decodes parts of one window again, chiefly with the CTC model, which neither skips nor loops."""
 
 import math
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from agents.decoding.parakeet.beam import Beam
@@ -48,9 +50,10 @@ def _twin(word: Heard, others: list[Heard]) -> Heard | None:
 class Rescorer:
     """Each model comes with its features of the window. Times are seconds into those."""
 
-    def __init__(self, transducer: Transducer, transducer_mel: Floats, ctc: Ctc, ctc_mel: Floats) -> None:
+    def __init__(self, transducer: Transducer, transducer_mel: Floats, ctc: Ctc, ctc_mel: Callable[[], Floats]) -> None:
+        """`ctc_mel` is called only if that model is asked, as for most windows it is not."""
         self._transducer, self._transducer_mel = transducer, transducer_mel
-        self._ctc, self._ctc_mel = ctc, ctc_mel
+        self._ctc, self._ctc_mel = ctc, cache(ctc_mel)
         self._heard: list[tuple[int, int, Floats]] = []
 
     def ctc_words(self, gap: Gap) -> list[Heard]:
@@ -72,11 +75,11 @@ class Rescorer:
         ]
 
     def _listen(self, gap: Gap) -> tuple[Floats, float]:
-        first, last = _around(self._ctc_mel, gap)
+        first, last = _around(self._ctc_mel(), gap)
         for known_first, known_last, posteriors in self._heard:
             if known_first <= first and last <= known_last:
                 return posteriors, known_first / MEL_RATE
-        self._heard.append((first, last, self._ctc.listen(self._ctc_mel[first:last])))
+        self._heard.append((first, last, self._ctc.listen(self._ctc_mel()[first:last])))
         return self._heard[-1][2], first / MEL_RATE
 
     def _posteriors(self, gap: Gap) -> tuple[Floats, float]:

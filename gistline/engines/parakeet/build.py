@@ -14,6 +14,7 @@ from rich.progress import track
 from safetensors import safe_open
 
 from gistline.engines.parakeet.conformer import Conformer, Weights
+from gistline.engines.parakeet.pruning import Pruning
 from gistline.engines.shared.cache import download
 from gistline.engines.shared.graph import Graph, writing
 from gistline.engines.shared.runtime import save_packed
@@ -33,12 +34,14 @@ def _source(model: tuple[str, str], folder: Path) -> Iterator[tuple[Weights, dic
 
 
 @contextmanager
-def _encoder(folder: Path, weights: Weights, config: dict[str, Any], name: str) -> Iterator[tuple[Graph, str]]:
+def _encoder(
+    folder: Path, weights: Weights, config: dict[str, Any], pruning: Pruning, name: str
+) -> Iterator[tuple[Graph, str]]:
     """Write `encoder.onnx`. This gives its graph and its last layer's output, for the caller to add a head to."""
     with TemporaryDirectory(dir=folder) as scratch:
         plain = Path(scratch, "plain.onnx")
         with writing(plain) as graph:
-            layers = Conformer(graph, weights.under("encoder"), config).layers()
+            layers = Conformer(graph, weights.under("encoder"), config, pruning).layers()
             *_, last = track(layers, f"Building {name}", config["num_hidden_layers"], console=Console(stderr=True))
             yield graph, last
         save_packed(plain, folder / "encoder.onnx")
@@ -67,10 +70,10 @@ def _predictor(graph: Graph, weights: Weights) -> None:
     graph.output("next_state", graph.op("Concat", *new_states, axis=1))
 
 
-def build_transducer(folder: Path) -> None:
+def build_transducer(folder: Path, pruning: Pruning) -> None:
     """Write the TDT model as three graphs: encoder, predictor and joint."""
     with _source(TDT, folder) as (weights, config):
-        with _encoder(folder, weights, config, TDT[0]) as (graph, encoded):
+        with _encoder(folder, weights, config, pruning, TDT[0]) as (graph, encoded):
             graph.output("frames", graph.linear(encoded, *weights.layer("encoder_projector")))
         with writing(folder / "predictor.onnx") as graph:
             _predictor(graph, weights.under("decoder"))
@@ -82,6 +85,9 @@ def build_transducer(folder: Path) -> None:
 
 def build_ctc(folder: Path) -> None:
     """Write the CTC model as one graph, from features to each frame's log posteriors."""
-    with _source(CTC, folder) as (weights, config), _encoder(folder, weights, config, CTC[0]) as (graph, encoded):
+    with (
+        _source(CTC, folder) as (weights, config),
+        _encoder(folder, weights, config, {}, CTC[0]) as (graph, encoded),
+    ):
         logits = graph.linear(encoded, *weights.layer("ctc_head"))
         graph.output("log_posteriors", graph.op("LogSoftmax", logits))

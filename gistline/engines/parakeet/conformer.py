@@ -1,7 +1,8 @@
 """The FastConformer encoder (Rekesh et al., 2023) that both Parakeet models share, as an int8 graph.
 
 All that does not depend on the audio is worked out here, once: batch norm, the half-step residuals and the attention
-scale are folded into weights, and the keys of the relative positions are projected.
+scale are folded into weights, and the keys of the relative positions are projected. Each block is built from only the
+units that pruning keeps.
 """
 
 from collections.abc import Iterator
@@ -9,10 +10,19 @@ from typing import Any
 
 import numpy as np
 
+from gistline.engines.parakeet.pruning import Pruning, kept, with_units_held
 from gistline.engines.shared.graph import Graph, Tensor
 
 MAX_FRAMES = 304
 """The most 80 ms frames in one call. Chunking's windows are shorter."""
+
+BLOCKS = {
+    "feed_forward1": ("norm_feed_forward1", "linear2", 0.5),
+    "self_attn": ("norm_self_att", "o_proj", 1),
+    "conv": ("norm_conv", "pointwise_conv2", 1),
+    "feed_forward2": ("norm_feed_forward2", "linear2", 0.5),
+}
+"""A layer's blocks in order: the norm before each, its last product, and its weight in the residual stream."""
 
 _BATCH_NORM_EPSILON = 1e-5
 
@@ -31,22 +41,24 @@ class Weights:
     def __getitem__(self, name: str) -> Tensor:
         return np.asarray(self._file.get_tensor(self._prefix + name))
 
-    def layer(self, name: str) -> tuple[Tensor, Tensor]:
+    def layer(self, name: str, rows: Tensor | slice = slice(None)) -> tuple[Tensor, Tensor]:
         """A layer's weight, with one row per output, and its bias: zeros if it has none."""
         weight = self[f"{name}.weight"]
         has_bias = f"{self._prefix}{name}.bias" in set(self._file.keys())
-        return weight.reshape(len(weight), -1), self[f"{name}.bias"] if has_bias else np.zeros(len(weight), np.float32)
+        bias = self[f"{name}.bias"] if has_bias else np.zeros(len(weight), np.float32)
+        return weight.reshape(len(weight), -1)[rows], bias[rows]
 
 
 class Conformer:
     """Adds the encoder to a graph. Between layers, values have the shape [1, frames, width]."""
 
-    def __init__(self, graph: Graph, weights: Weights, config: dict[str, Any]) -> None:
+    def __init__(self, graph: Graph, weights: Weights, config: dict[str, Any], pruning: Pruning) -> None:
         self._graph = graph
         self._weights = weights
         self._config = config
         self._width: int = config["hidden_size"]
-        self._heads: int = config["num_attention_heads"]
+        self._head_width: int = self._width // config["num_attention_heads"]
+        self._pruning = pruning
 
     def layers(self) -> Iterator[str]:
         """Declare the input `mel`, [10 ms frames, bins], and yield each layer's output as it is written."""
@@ -55,15 +67,22 @@ class Conformer:
         self._measure(value)
         for index in range(self._config["num_hidden_layers"]):
             layer = self._weights.under(f"layers.{index}")
-            for name, norm, block in [
-                ("feed_forward1", "norm_feed_forward1", self._feed_forward),
-                ("self_attn", "norm_self_att", self._attend),
-                ("conv", "norm_conv", self._convolve),
-                ("feed_forward2", "norm_feed_forward2", self._feed_forward),
-            ]:
-                value = graph.op("Add", value, block(self._norm(value, layer.under(norm)), layer.under(name)))
+            for name in BLOCKS:
+                value = graph.op("Add", value, self._block(value, layer, name, self._pruning.get(f"{index}.{name}")))
             value = self._norm(value, layer.under("norm_out"))
             yield value
+
+    def _block(self, value: str, layer: Weights, name: str, means: Tensor | None) -> str:
+        """What a block adds to the residual stream."""
+        norm, last, scale = BLOCKS[name]
+        weight, bias = layer.under(name).layer(last)
+        units = np.arange(weight.shape[1])
+        if means is not None:
+            units, (weight, bias) = kept(means), with_units_held(weight, bias, means)
+        activate = {"self_attn": self._attend, "conv": self._convolve}.get(name, self._feed_forward)
+        return self._linear(
+            activate(self._norm(value, layer.under(norm)), layer.under(name), units), weight, bias, scale
+        )
 
     def _norm(self, value: str, weights: Weights) -> str:
         return self._graph.op("LayerNormalization", value, weights["weight"], weights["bias"])
@@ -96,25 +115,24 @@ class Conformer:
         frames = self._frames = graph.op("Shape", value, start=1, end=2)
         self._keys_from = graph.op("Sub", [MAX_FRAMES], frames)
         self._keys_to = graph.op("Add", [MAX_FRAMES], frames)
-        self._skewed = graph.op("Concat", [1, self._heads], frames, [-1], axis=0)
 
-    def _feed_forward(self, value: str, weights: Weights) -> str:
-        hidden = self._graph.op("QuickGelu", self._linear(value, *weights.layer("linear1")), alpha=1.0)
-        return self._linear(hidden, *weights.layer("linear2"), scale=0.5)
+    def _feed_forward(self, value: str, weights: Weights, units: Tensor) -> str:
+        return self._graph.op("QuickGelu", self._linear(value, *weights.layer("linear1", units)), alpha=1.0)
 
-    def _attend(self, value: str, weights: Weights) -> str:
+    def _attend(self, value: str, weights: Weights, units: Tensor) -> str:
+        """`units` are whole heads."""
         graph = self._graph
-        scale = (self._width // self._heads) ** -0.5
-        (query, query_bias), *others = (weights.layer(f"{name}_proj") for name in "qkv")
-        parts = [(query * scale, (query_bias + weights["bias_u"].ravel()) * scale), *others]
+        scale, heads = self._head_width**-0.5, len(units) // self._head_width
+        (query, query_bias), *others = (weights.layer(f"{name}_proj", units) for name in "qkv")
+        content_bias, position_bias = (weights[name].ravel()[units] for name in ("bias_u", "bias_v"))
+        parts = [(query * scale, (query_bias + content_bias) * scale), *others]
         joined = graph.linear(value, *(np.concatenate(tensors) for tensors in zip(*parts, strict=True)))
         queries, keys, values = graph.split(joined, 3)
-        by_position = graph.op("Add", queries, (weights["bias_v"] - weights["bias_u"]).ravel() * scale)
-        bias = self._position_scores(by_position, weights["relative_k_proj.weight"])
-        mixed = graph.op("MultiHeadAttention", queries, keys, values, "", "", bias, num_heads=self._heads, scale=1.0)
-        return self._linear(mixed, *weights.layer("o_proj"))
+        by_position = graph.op("Add", queries, (position_bias - content_bias) * scale)
+        bias = self._position_scores(by_position, weights["relative_k_proj.weight"][units], heads)
+        return graph.op("MultiHeadAttention", queries, keys, values, "", "", bias, num_heads=heads, scale=1.0)
 
-    def _position_scores(self, queries: str, projection: Tensor) -> str:
+    def _position_scores(self, queries: str, projection: Tensor, heads: int) -> str:
         """Score each query against the distances from T down to 1 - T, then line these up with the T keys.
 
         Dropping the first T scores of a head and reading the rest as rows of 2T - 1 shifts each row one further.
@@ -122,29 +140,31 @@ class Conformer:
         graph = self._graph
         angles = np.outer(np.arange(MAX_FRAMES, -MAX_FRAMES, -1), 10_000 ** -np.linspace(0, 1, self._width // 2, False))
         positions = np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(len(angles), -1).astype(np.float32)
-        table = (projection @ positions.T).reshape(self._heads, -1, len(angles))
+        table = (projection @ positions.T).reshape(heads, -1, len(angles))
         keys = graph.op("Slice", table, self._keys_from, self._keys_to, [2])
-        heads = graph.op("Reshape", queries, [-1, self._heads, self._width // self._heads])
-        scores = graph.op("MatMul", graph.op("Transpose", heads, perm=[1, 0, 2]), keys)
-        flat = graph.op("Slice", graph.op("Reshape", scores, [self._heads, -1]), self._frames, [2**62], [1])
-        return graph.op("Slice", graph.op("Reshape", flat, self._skewed), [0], self._frames, [3])
+        by_head = graph.op("Reshape", queries, [-1, heads, self._head_width])
+        scores = graph.op("MatMul", graph.op("Transpose", by_head, perm=[1, 0, 2]), keys)
+        flat = graph.op("Slice", graph.op("Reshape", scores, [heads, -1]), self._frames, [2**62], [1])
+        skewed = graph.op("Concat", [1, heads], self._frames, [-1], axis=0)
+        return graph.op("Slice", graph.op("Reshape", flat, skewed), [0], self._frames, [3])
 
-    def _convolve(self, value: str, weights: Weights) -> str:
+    def _convolve(self, value: str, weights: Weights, units: Tensor) -> str:
         graph, norm = self._graph, weights.under("norm")
-        signal, gate = graph.split(self._linear(value, *weights.layer("pointwise_conv1")), 2)
+        with_gates = np.concatenate([units, units + self._width])
+        signal, gate = graph.split(self._linear(value, *weights.layer("pointwise_conv1", with_gates)), 2)
         gated = graph.op("Mul", signal, graph.op("Sigmoid", gate))
-        kernel, bias = weights.layer("depthwise_conv")
-        gain = norm["weight"] / np.sqrt(norm["running_var"] + _BATCH_NORM_EPSILON)
+        kernel, bias = weights.layer("depthwise_conv", units)
+        gain = norm["weight"][units] / np.sqrt(norm["running_var"][units] + _BATCH_NORM_EPSILON)
         reach = kernel.shape[1] // 2
         # As an image one row high, the convolution gets onnxruntime's blocked kernel, which absorbs both transposes.
-        image = graph.op("Transpose", graph.op("Reshape", gated, [1, 1, -1, self._width]), perm=[0, 3, 1, 2])
+        image = graph.op("Transpose", graph.op("Reshape", gated, [1, 1, -1, len(units)]), perm=[0, 3, 1, 2])
         image = graph.op(
             "Conv",
             image,
             (kernel * gain[:, None])[:, None, None, :],
-            (bias - norm["running_mean"]) * gain + norm["bias"],
-            group=self._width,
+            (bias - norm["running_mean"][units]) * gain + norm["bias"][units],
+            group=len(units),
             pads=[0, reach, 0, reach],
         )
-        value = graph.op("Reshape", graph.op("Transpose", image, perm=[0, 2, 3, 1]), [1, -1, self._width])
-        return self._linear(graph.op("QuickGelu", value, alpha=1.0), *weights.layer("pointwise_conv2"))
+        value = graph.op("Reshape", graph.op("Transpose", image, perm=[0, 2, 3, 1]), [1, -1, len(units)])
+        return graph.op("QuickGelu", value, alpha=1.0)

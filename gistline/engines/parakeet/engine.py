@@ -1,6 +1,7 @@
 """The default engine: Silero VAD, log-mel features, and the two Parakeet models."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from agents.agent import Agent
@@ -16,10 +17,17 @@ def _build_detector(folder: Path) -> None:
     build_detector(folder)
 
 
+def _build_pruned(folder: Path) -> None:
+    from gistline.engines.parakeet.build import build_transducer
+    from gistline.engines.parakeet.pruning import shipped
+
+    build_transducer(folder, shipped())
+
+
 def _build_transducer(folder: Path) -> None:
     from gistline.engines.parakeet.build import build_transducer
 
-    build_transducer(folder)
+    build_transducer(folder, {})
 
 
 def _build_ctc(folder: Path) -> None:
@@ -28,9 +36,12 @@ def _build_ctc(folder: Path) -> None:
     build_ctc(folder)
 
 
-def _folders(settings: Settings) -> tuple[Path, Path]:
+def _folders(settings: Settings) -> tuple[Path, Path, Path]:
     """The number after each name is the version of what is built."""
+    from gistline.engines.parakeet.pruning import version
+
     return (
+        ensure(settings, f"parakeet-tdt-0.6b-v3.2-pruned-{version()}", _build_pruned),
         ensure(settings, "parakeet-tdt-0.6b-v3.2", _build_transducer),
         ensure(settings, "parakeet-ctc-0.6b.2", _build_ctc),
     )
@@ -70,16 +81,17 @@ def decoding(settings: Settings) -> Agent:
     from agents.decoding.parakeet.recogniser import Parakeet
     from agents.decoding.parakeet.transducer import Transducer
     from gistline.engines.parakeet.vocabulary_file import VocabularyFile
-    from gistline.engines.shared.runtime import load_network
+    from gistline.engines.shared.runtime import load_network, load_on_first_call
 
     vocabulary = VocabularyFile(settings.recognition.vocabulary)
-    tdt, ctc = _folders(settings)
+    tdt, full_tdt, ctc = _folders(settings)
     tdt_pieces, ctc_pieces = (Pieces(json.loads((folder / "pieces.json").read_bytes())) for folder in (tdt, ctc))
     graphs = [ctc / "encoder.onnx", *(tdt / f"{name}.onnx" for name in ("encoder", "predictor", "joint"))]
     ctc_encoder, encoder, predictor, joint = in_order(load_network, graphs, thread_count(settings))
-    transducer = Transducer(encoder, predictor, joint, tdt_pieces)
+    pruned = Transducer(encoder, predictor, joint, tdt_pieces)
+    full = replace(pruned, encoder=load_on_first_call(full_tdt / "encoder.onnx"))
     return DecodingAgent(
-        Parakeet(transducer, Ctc(ctc_encoder, ctc_pieces), vocabulary.current), lambda: CardFilter(join)
+        Parakeet(pruned, full, Ctc(ctc_encoder, ctc_pieces), vocabulary.current), lambda: CardFilter(join)
     )
 
 

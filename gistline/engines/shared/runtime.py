@@ -1,7 +1,9 @@
 """Loads an ONNX graph so that threads share its weights, and each call keeps to one core."""
 
+import threading
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -39,6 +41,18 @@ def load_network(path: Path) -> Network:
     options.add_session_config_entry("session.x64quantprecision", str(int(overflows())))
     session = _open(path, options)
     return lambda **inputs: session.run(None, inputs)
+
+
+def load_on_first_call(path: Path) -> Network:
+    """For a network that most workers never call. Without VNNI, loading one copies all of its weights."""
+    lock, loaded = threading.Lock(), cache(load_network)
+
+    def network(**inputs: Any) -> list[Any]:
+        with lock:
+            ready = loaded(path)
+        return ready(**inputs)
+
+    return network
 
 
 def save_packed(source: Path, target: Path) -> None:

@@ -29,9 +29,16 @@ def test_windows_do_not_depend_on_how_the_audio_was_cut_up(chunking, lane):
     assert content(cuts[0]) == content(cuts[1]) == content(cuts[2])
 
 
+def test_live_speech_is_heard_at_most_two_and_a_half_times():
+    windows, silence = Windows(live=True), np.zeros(FRAME, np.float32)
+    chances = ([1] * 30 + [0.3] * 2) * 60
+    cuts = [cut for number, chance in enumerate(chances) for cut in windows.push(Frame(number, silence, chance))]
+    assert len(chances) < sum(len(cut.context + cut.frames) for cut in cuts + windows.finish()) < 2.5 * len(chances)
+
+
 def test_a_last_word_is_decoded_in_the_pause_before_the_hang_up():
     windows, silence = Windows(live=True), np.zeros(FRAME, np.float32)
-    chances = [1] * 60 + [0] * 20 + [1] * 10 + [0] * 32
+    chances = [1] * 85 + [0] * 20 + [1] * 10 + [0] * 32
     cuts = [cut for number, chance in enumerate(chances) for cut in windows.push(Frame(number, silence, chance))]
     assert (len(cuts), windows.finish()) == (2, [])
 

@@ -17,7 +17,8 @@ from agents.decoding.parakeet.pieces import Lexicon, Pieces, Reading
 from agents.decoding.parakeet.recogniser import Parakeet
 from agents.decoding.parakeet.transducer import Transducer
 from agents.shared.spoken_numbers import spoken_digits
-from tests.support.recognition import RATE, example, file_pieces, heard, text_of, through, wav
+from schemas.profile import Profile
+from tests.support.recognition import RATE, example, file_pieces, heard, spoken, text_of, through, wav
 
 
 def scripted_transducer(pieces, logits):
@@ -107,6 +108,25 @@ def test_speech_that_the_transducer_skips_is_heard_by_the_ctc_model(stages, skip
         def search(self, frames, penalties=None):
             return [step for step in super().search(frames) if step.frame not in range(len(frames))[skipped]]
 
-    parts = {field.name: getattr(real._transducer, field.name) for field in dataclasses.fields(Transducer)}
+    parts = {field.name: getattr(real._pruned, field.name) for field in dataclasses.fields(Transducer)}
     features, _ = through(file_pieces(wav(example("boiler")[-9 * RATE :])), *stages[:2])
-    assert spoken_digits(text_of(Parakeet(Skipping(**parts), real._ctc)(features))).endswith("3125550186")
+    assert spoken_digits(text_of(Parakeet(Skipping(**parts), real._full, real._ctc)(features))).endswith("3125550186")
+
+
+@pytest.mark.parametrize(
+    ("language", "voice", "text", "asked"),
+    [
+        ("en", "en-us", "Please call me back in the morning.", ["pruned"]),
+        ("de", "en-us", "Please call me back in the morning.", ["full"]),
+        ("en", "es", "Hola, buenos días. Por favor, llámame mañana por la tarde.", ["pruned", "full"]),
+    ],
+)
+def test_only_english_to_an_english_mailbox_is_left_to_the_pruned_model(stages, language, voice, text, asked):
+    real, calls = stages[2]._recognise, []
+
+    def noting(name, model):
+        return dataclasses.replace(model, encoder=lambda mel: calls.append(name) or model.encoder(mel=mel))
+
+    features, _ = through(file_pieces(wav(spoken(text, voice)), profile=Profile(language=language)), *stages[:2])
+    assert Parakeet(noting("pruned", real._pruned), noting("full", real._full), real._ctc)(features)
+    assert calls == asked
