@@ -60,8 +60,8 @@ def test_no_words_come_from_silence_noise_or_tones(recognise, name):
 
 @pytest.mark.parametrize("name", ["zeros", "busy", "fax", "DTMF"])
 def test_nothing_is_added_by_what_follows_a_few_words(recognise, name):
-    speech = recognise(np.concatenate([spoken("Call me back."), NO_SPEECH[name]]))
-    assert speech.text.lower().strip(".") == "call me back"
+    speech = recognise(np.concatenate([spoken("Call me tomorrow."), NO_SPEECH[name]]))
+    assert speech.text.lower().strip(".") == "call me tomorrow"
 
 
 def test_faint_speech_is_transcribed(recognise):

@@ -24,7 +24,7 @@ from agents.shared.signals import Floats, unpack
 from schemas.audio import Features, Heard
 
 _TEMPO = 1.2
-"""The transducer hears speech this much faster. Its work falls in proportion, and it makes no more mistakes."""
+"""The transducer hears speech this much faster. Its work falls in proportion, and only rare names suffer."""
 _SHORT_SECONDS = 8
 _PADDING = 0.12, 0.25
 """Seconds of quiet put around a short window. Without them the transducer may invent a last digit, or hear nothing."""
