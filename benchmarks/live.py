@@ -24,6 +24,7 @@ import soxr
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from agents.chunking.audio import SAMPLE_RATE, decode
+from benchmarks.progress import step, watched
 from benchmarks.recordings import EXAMPLES, RATE, recipient
 from devtools.deployment import Deployment
 from devtools.kafka import any_broker
@@ -190,14 +191,17 @@ async def measure(
         switch = Switch(deployment, http, call_port)
         lines = options.lines or await switch.lines_for_half_load(recorded)
         figures: dict[str, object] = {"calls": len(live), "concurrent_calls": lines, "cores": CORES}
+        step("Playing the calls")
         psutil.cpu_percent()
         cpu, began, before = cpu_seconds(), time.monotonic(), sum(worker.cpu_times()[:2])
         figures["load"] = round(await switch.play(live, lines), 2)
         ours = (cpu_seconds() - cpu) / (time.monotonic() - began) / CORES
         figures["other_load"] = round(max(psutil.cpu_percent() / 100 - ours, 0), 2)
         between = sum(worker.cpu_times()[:2])
+        step("Uploading them")
         await switch.upload(batch := [replace(call) for call in live])
         figures["worker_cpu_times_batch"] = round((between - before) / (sum(worker.cpu_times()[:2]) - between), 2)
+        step("Playing callers who hang up on their last word")
         await switch.play(abrupt, lines)
         for prefix, calls in (("", live), ("batch_", batch), ("last_word_", abrupt)):
             delays, results = await switch.delays(calls), await switch.results(calls)
@@ -213,6 +217,7 @@ async def measure(
     }
 
 
+@watched()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     default = REAL_CALLS if REAL_CALLS.exists() else EXAMPLES / "manifest.jsonl"
