@@ -6,6 +6,7 @@ five five five" is 800555. `quantity` takes them as one amount: "eight hundred f
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 _BELOW_TWENTY = (
@@ -50,10 +51,11 @@ def _is_numeral(text: str) -> bool:
     return text.isascii() and text.isdigit()
 
 
-def _split(word: str) -> list[str]:
+@lru_cache(maxsize=2048)
+def _split(word: str) -> tuple[str, ...]:
     pieces = _JOINTS.split(_LETTER_O.sub("0", word.strip(_EDGES).lower()))
     spoken = all(_is_numeral(p) or p in VALUES or p in SCALES or p in _OH or p in _REPEATS for p in pieces)
-    return pieces if spoken else [word.strip(_EDGES).lower() if len(pieces) == 1 else word]
+    return tuple(pieces) if spoken else (word.strip(_EDGES).lower() if len(pieces) == 1 else word,)
 
 
 def is_number_word(word: str) -> bool:

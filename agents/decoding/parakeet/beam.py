@@ -86,7 +86,7 @@ class Beam:
             if path.state in self._lexicon.whole:
                 moves = moves | self._between_words
             options = {path: float(chances[pieces.blank])}
-            for token in moves.keys() & np.flatnonzero(chances > _LEAST_CHANCE).tolist():
+            for token in moves.keys() & np.flatnonzero(chances > max(_LEAST_CHANCE, least / one.total)).tolist():
                 spelt = path.spelt + pieces.lower[token].strip(_PUNCTUATION)
                 options[_Path((*path.tokens, token), (*path.frames, frame), moves[token], spelt)] = float(
                     chances[token]

@@ -1,6 +1,7 @@
 """Reads a CTC model's frame posteriors: freely, or as the likeliest readings within a list of words."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -23,6 +24,21 @@ class _Prefix:
     """Its chance if the last frame was its last token."""
 
 
+_Beam = dict[tuple[int, ...], _Prefix]
+
+
+def _extensions(beam: _Beam, likely: dict[int, float], lexicon: Lexicon) -> list[tuple[float, tuple[int, ...], int]]:
+    """The chance of each prefix and next token that can count: the best few, and any that make a prefix of the beam."""
+    allowed = {state: lexicon.moves[state].keys() & likely.keys() for state in {old.state for old in beam.values()}}
+    last_tokens = {tokens[-1] for tokens in beam if tokens}
+    found = []
+    for tokens, old in beam.items():
+        last, total = tokens[-1] if tokens else None, old.closed + old.open
+        found += [((old.closed if new == last else total) * likely[new], tokens, new) for new in allowed[old.state]]
+    found.sort(key=itemgetter(0), reverse=True)
+    return found[:_BEAM] + [one for one in found[_BEAM:] if one[2] in last_tokens and (*one[1], one[2]) in beam]
+
+
 @dataclass(frozen=True)
 class Ctc:
     """Where a method takes `offset`, it is the time of the first frame."""
@@ -41,7 +57,7 @@ class Ctc:
 
     def readings(self, posteriors: Floats, offset: float, lexicon: Lexicon) -> list[Reading]:
         """Prefix beam search, best first. Odds are against the single best path with no list of words."""
-        beam: dict[tuple[int, ...], _Prefix] = {(): _Prefix("", closed=1)}
+        beam: _Beam = {(): _Prefix("", closed=1)}
         for frame, row in enumerate(np.exp(posteriors - posteriors.max(axis=1, keepdims=True), dtype=float)):
             likely = {token: float(row[token]) for token in np.flatnonzero(row > _LEAST_CHANCE).tolist()}
             grown = {
@@ -53,14 +69,12 @@ class Ctc:
                 )
                 for tokens, old in beam.items()
             }
-            for tokens, old in beam.items():
-                moves = lexicon.moves[old.state]
-                for token in moves.keys() & likely.keys():
-                    chance = (old.closed + old.open * (tokens[-1:] != (token,))) * likely[token]
-                    new = grown.setdefault((*tokens, token), _Prefix(moves[token]))
-                    if chance >= new.closed + new.open:
-                        new.frames = (*old.frames, frame)
-                    new.open += chance
+            for chance, tokens, token in _extensions(beam, likely, lexicon):
+                old = beam[tokens]
+                new = grown.setdefault((*tokens, token), _Prefix(lexicon.moves[old.state][token]))
+                if chance >= new.closed + new.open:
+                    new.frames = (*old.frames, frame)
+                new.open += chance
             beam = dict(sorted(grown.items(), key=lambda item: -item[1].closed - item[1].open)[:_BEAM])
         return [
             Reading(self._words(list(tokens), list(end.frames), posteriors, offset), end.closed + end.open)

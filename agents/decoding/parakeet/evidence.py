@@ -33,20 +33,16 @@ def _log_sum(logits: Floats, chosen: Floats | float = 1) -> Floats:
     return np.asarray(np.log((np.exp(logits - peak) * chosen).sum(axis=-1) + 1e-30) + peak[..., 0])
 
 
-def _has_letters(text: str) -> bool:
-    return any(map(str.isalnum, text))
-
-
 def _margins(pieces: Pieces, tokens: list[int], runs: list[slice], logits: Floats) -> Floats:
     """For each view in `logits`, [view, step, piece], set the likely pieces that spell the word against the others."""
     candidates = np.argpartition(logits[0], -_CANDIDATES)[:, -_CANDIDATES:]
-    same, rival = np.zeros((2, *candidates.shape), np.float32)
+    same = np.zeros(candidates.shape, np.float32)
     for run in runs:
         for place in range(run.start, run.stop):
             rest = "".join(pieces.lower[token] for token in tokens[place : run.stop])
-            texts = [pieces.lower[token] for token in candidates[place].tolist()]
-            same[place] = [bool(text) and rest.startswith(text) for text in texts]
-            rival[place] = [_has_letters(text) and not rest.startswith(text) for text in texts]
+            fitting = {token for end in range(len(rest)) for token in pieces.places.get(rest[: end + 1], ())}
+            same[place] = [token in fitting for token in candidates[place].tolist()]
+    rival = pieces.lettered[candidates] * (1 - same)
     likely = np.take_along_axis(logits, candidates[None], axis=2)
     return (_log_sum(likely, same) - _log_sum(likely, rival)).clip(-_WIDEST_MARGIN, _WIDEST_MARGIN)
 
@@ -70,7 +66,7 @@ def words_of(model: Transducer, frames: Floats, steps: list[Step], frame_seconds
 
     words = []
     for text, run in spelt:
-        places = [place for place in range(run.start, run.stop) if _has_letters(pieces.texts[tokens[place]])]
+        places = [place for place in range(run.start, run.stop) if pieces.lettered[tokens[place]]]
         evidence = {
             "posterior": float(posteriors[places].mean()),
             "first_margin": float(margins[places[0]]),

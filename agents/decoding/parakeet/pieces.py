@@ -37,6 +37,8 @@ class Pieces:
         """The tokens of each lower-case piece."""
         for token, text in enumerate(self.lower):
             self.places[text].append(token)
+        self.lettered = np.array([any(map(str.isalnum, text)) for text in self.texts], np.float32)
+        """1 for each piece that has a letter or a digit."""
         self.continuing = np.array([text[:1].isalpha() for text in self.texts], np.float32)
         """1 for each piece that makes the word before it longer."""
         self.naming = np.array([_opens_name(text) for text in self.texts], np.float32)
