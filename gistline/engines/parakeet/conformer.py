@@ -25,6 +25,8 @@ BLOCKS = {
 """A layer's blocks in order: the norm before each, its last product, and its weight in the residual stream."""
 
 _BATCH_NORM_EPSILON = 1e-5
+_CHANNELS_AT_ONCE = 16
+"""The first two convolutions do not mix channels. So few stay in the cache; all 256 would take 80 MB a thread."""
 
 
 class Weights:
@@ -94,14 +96,19 @@ class Conformer:
         graph, weights = self._graph, self._weights.under("subsampling")
         channels = self._config["subsampling_conv_channels"]
 
-        def convolve(value: str, index: int, **attributes: Any) -> str:
+        def convolve(value: str, index: int, made: slice = slice(None), **attributes: Any) -> str:
             layer = weights.under(f"layers.{index}")
-            return graph.op("Conv", value, layer["weight"], layer["bias"], **attributes)
+            return graph.op("Conv", value, layer["weight"][made], layer["bias"][made], **attributes)
 
         halving = {"strides": [2, 2], "pads": [1, 1, 1, 1]}
-        value = graph.op("Relu", convolve(graph.op("Unsqueeze", mel, [0, 1]), 0, **halving))
-        for index in (2, 5):
-            value = graph.op("Relu", convolve(convolve(value, index, group=channels, **halving), index + 1))
+        image = graph.op("Unsqueeze", mel, [0, 1])
+        groups = [slice(first, first + _CHANNELS_AT_ONCE) for first in range(0, channels, _CHANNELS_AT_ONCE)]
+        parts = [
+            convolve(graph.op("Relu", convolve(image, 0, made, **halving)), 2, made, group=_CHANNELS_AT_ONCE, **halving)
+            for made in groups
+        ]
+        value = graph.op("Relu", convolve(graph.op("Concat", *parts, axis=1), 3))
+        value = graph.op("Relu", convolve(convolve(value, 5, group=channels, **halving), 6))
         weight, bias = weights.layer("linear")
         # Channels come last in onnxruntime's own layout, so reorder the weights and not the activations.
         inputs = weight.size // len(weight)

@@ -18,7 +18,7 @@ def models_dir(settings: Settings) -> Path:
 def ensure(settings: Settings, name: str, build: Callable[[Path], None]) -> Path:
     """Return the model's folder, first calling `build` on an empty one if it is missing.
 
-    `name` must change whenever what `build` writes does.
+    `name` must change whenever the files that `build` writes would give other results.
     """
     folder = models_dir(settings) / name
     if folder.is_dir():

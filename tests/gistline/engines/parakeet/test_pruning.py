@@ -19,12 +19,12 @@ CONFIG = {
     "num_attention_heads": HEADS,
     "num_hidden_layers": 2,
     "num_mel_bins": 16,
-    "subsampling_conv_channels": 4,
+    "subsampling_conv_channels": 32,
     "scale_input": False,
 }
 SHAPES = {
-    "layers.0": (4, 1, 3, 3), "layers.2": (4, 1, 3, 3), "layers.3": (4, 4, 1, 1), "layers.5": (4, 1, 3, 3),
-    "layers.6": (4, 4, 1, 1), "linear": (WIDTH, 8), "linear1": (NEURONS, WIDTH), "linear2": (WIDTH, NEURONS),
+    "layers.0": (32, 1, 3, 3), "layers.2": (32, 1, 3, 3), "layers.3": (32, 32, 1, 1), "layers.5": (32, 1, 3, 3),
+    "layers.6": (32, 32, 1, 1), "linear": (WIDTH, 64), "linear1": (NEURONS, WIDTH), "linear2": (WIDTH, NEURONS),
     "pointwise_conv1": (2 * WIDTH, WIDTH), "depthwise_conv": (WIDTH, 9), "pointwise_conv2": (WIDTH, WIDTH),
     "_proj": (WIDTH, WIDTH),
 }  # fmt: skip
@@ -86,7 +86,7 @@ def test_a_pruned_graph_is_the_full_one_with_some_units_held(full, tmp_path, see
 
 
 def test_operations_are_two_for_each_weight_of_a_product(full):
-    assert operations_per_row(full) == 2 * (8 * WIDTH + 2 * (4 * NEURONS * WIDTH + 7 * WIDTH * WIDTH))
+    assert operations_per_row(full) == 2 * (64 * WIDTH + 2 * (4 * NEURONS * WIDTH + 7 * WIDTH * WIDTH))
 
 
 def test_a_unit_that_the_decoder_never_feels_scores_nothing(full):
