@@ -20,6 +20,7 @@ import orjson
 
 from agents.chunking.audio import probe
 from benchmarks.operations import operations_per_row
+from benchmarks.progress import step, watched
 from benchmarks.recordings import EXAMPLES
 from gistline.engines.shared.graph import writing
 from gistline.engines.shared.runtime import load_network, overflows
@@ -113,6 +114,7 @@ def wer_percent(rows: list[Figures], texts: list[str], scratch: Path) -> float:
 
 def run_system(name: str, rows: list[Figures], cores: list[int], scratch: Path) -> tuple[Finished, list[str]]:
     threads = str(len(cores))
+    step(f"Timing {name} on {len(rows)} voicemails, with {threads} of the cores")
     if name != "gistline":
         done = measure([*PEER_COMMAND, "run", name, PEERS / name, threads, *(row["audio"] for row in rows)], cores)
         said = orjson.loads(done.output)
@@ -126,6 +128,7 @@ def run_system(name: str, rows: list[Figures], cores: list[int], scratch: Path) 
 
 def arithmetic(rows: list[Figures], seconds: float, scratch: Path) -> Figures:
     """Billions of operations for each second of audio: all of our models, and the stock export's encoder alone."""
+    step("Counting operations")
     command = [sys.executable, "-m", "benchmarks.operations", "run", write_lines(scratch / "manifest.jsonl", rows)]
     counts = orjson.loads(subprocess.check_output([*command, "--json"], cwd=ROOT).splitlines()[-1])
     ours = sum(counts.values()) / seconds / 1e9
@@ -178,11 +181,13 @@ def compare(manifest: Path, every: int, peers: list[str], whisper_every: int, li
 @click.argument("manifests", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--every", default=1, help="Use only every Nth voicemail.")
 @click.option("--whisper-every", default=12, help="Of those, give faster-whisper every Nth: it is slow. 0 skips it.")
+@watched()
 def main(manifests: tuple[Path, ...], every: int, whisper_every: int) -> None:
     """MANIFESTS list mono WAV files with their text. By default: the evaluation data, or else the examples."""
     usual = [SHARED / "data" / name / "manifest.jsonl" for name in ("calls-dev", "spoken-dev")]
     chosen = manifests or [path for path in usual if path.exists()] or [EXAMPLES / "manifest.jsonl"]
     peers = ["stock", "whisper"] if whisper_every else ["stock"]
+    step("Preparing the peers")
     prepare_peers(peers)
     subprocess.run([GISTLINE, "models"], check=True, stdout=sys.stderr)
     cores = sorted(os.sched_getaffinity(0))
