@@ -100,7 +100,7 @@ class Conformer:
             layer = weights.under(f"layers.{index}")
             return graph.op("Conv", value, layer["weight"][made], layer["bias"][made], **attributes)
 
-        halving = {"strides": [2, 2], "pads": [1, 1, 1, 1]}
+        halving: dict[str, Any] = {"strides": [2, 2], "pads": [1, 1, 1, 1]}
         image = graph.op("Unsqueeze", mel, [0, 1])
         groups = [slice(first, first + _CHANNELS_AT_ONCE) for first in range(0, channels, _CHANNELS_AT_ONCE)]
         parts = [
