@@ -5,13 +5,16 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from gistline.service import Service
 from streams.ledger.database import Connection, LedgerUnavailableError
 from streams.ledger.process_reports import read_reports, withdraw_report, write_report
 from streams.runtime import metrics
+
+if TYPE_CHECKING:
+    from gistline.service import Service
 
 _LOOK_SECONDS = 0.5
 _REPEAT_SECONDS = 5
@@ -32,7 +35,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Reporter:
-    def __init__(self, service: Service, sources: Mapping[str, str] | None = None) -> None:
+    def __init__(self, service: "Service", sources: Mapping[str, str] | None = None) -> None:
         """`sources` is read afresh for each report."""
         self._service, self._sources = service, {} if sources is None else sources
         self.process = secrets.token_hex(8)

@@ -174,3 +174,8 @@ def certificate(path):
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=gistline -keyout -".split()
     path.write_bytes(subprocess.run([need("openssl"), *request], capture_output=True, check=True).stdout)
     return str(path)
+
+
+def test_looking_at_topics_loads_none_of_the_audio_libraries():
+    code = "import sys, gistline.monitoring.topic_client; print({'numpy', 'av'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
