@@ -13,7 +13,8 @@ from benchmarks.replay import corpus_rows, write_transcripts
 from devtools.deployment import Deployment
 
 HALF_WORDS = 6
-SIZES = 200, 10_000, 100_000
+SIZES = 1_000, 10_000, 100_000
+"""Fewer would hold too little spam to learn from."""
 TAGGED_SIZES = 200, 2_000, 20_000
 """The tagger reads each of these, which takes far longer than all the rest."""
 TRAINING_MB = 4000
