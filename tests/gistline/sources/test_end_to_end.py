@@ -71,7 +71,7 @@ async def test_a_draft_is_texted_only_with_its_recording(pbx):
     assert "Friday" in await asyncio.to_thread(pbx.text, 1015)
     await until(lambda: pbx.deployment.counters()["draft_dropped"] + pbx.deployment.counters()["draft_used"] == 2)
     leave_message(pbx.spool / "default/1016/INBOX", {"wav": wav(pcm("boiler"))})
-    assert "boiler" in await asyncio.to_thread(pbx.text, 1016)
+    assert "312-555-0186" in await asyncio.to_thread(pbx.text, 1016)
     assert len(pbx.texts(1015)) == 1
 
 
