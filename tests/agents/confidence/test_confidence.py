@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from agents.confidence.agent import ConfidenceAgent
 from agents.confidence.calibration import Calibration
 from agents.confidence.overlap_merge import join
-from schemas.audio import RATE, End, Hypothesis, Window
+from schemas.audio import RATE, End, Heard, Hypothesis, Window
 from schemas.errors import BadInputError
 from tests.support.recognition import heard, text_of, through
 from tests.support.samples import voicemail
@@ -41,6 +41,16 @@ def test_a_number_split_by_the_clock_is_doubtful():
     words = join(heard("it is five five"), later(heard("nine two six", 1.2), 1.2, 1.6))
     assert text_of(words) == "it is five five two six"
     assert any(Calibration(9, {}).word(word).doubtful for word in words)
+
+
+@pytest.mark.parametrize(
+    ("rest", "joined"), [("1488-0343-6467.", "4539-1488-0343-6467."), ("88-343-6467.", "4539-1488-0343-646.")]
+)
+def test_a_number_in_one_word_that_is_longer_than_the_context_is_carried_on_and_doubtful(rest, joined):
+    first = [*heard("it is"), Heard("4539-1488-0343-646.", 0.8, 7, {})]
+    words = join(first, later([Heard(rest, 3.4, 7.7, {}), *heard("Thanks", 8)], 3.3, 7.1))
+    assert text_of(words) == f"it is {joined} Thanks"
+    assert Calibration(9, {}).word(words[2]).doubtful
 
 
 @pytest.mark.parametrize(("speech", "status"), [(0.1, "no_speech"), (2, "ok")])
