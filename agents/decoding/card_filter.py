@@ -1,11 +1,12 @@
 """Keeps card numbers out of the hypotheses, although one number may be spread over several windows."""
 
+import math
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from agents.agent import OutputFilter
-from agents.shared.cards import find_secrets, masked_word, undecided_from
+from agents.shared.cards import Secret, find_secrets, masked_word, undecided_from
 from agents.shared.spoken_numbers import is_number_word
 from schemas.audio import RATE, Heard, Hypothesis
 from schemas.record import Record
@@ -14,12 +15,16 @@ _DRIFT = 0.25
 """Seconds by which two windows may disagree about the time of one word."""
 
 
-def _without(hypothesis: Hypothesis, secret: list[Heard], mask: Heard) -> Hypothesis:
+def _without(hypothesis: Hypothesis, secret: Secret, joined: list[Heard]) -> Hypothesis:
     """Drop whatever this window heard while the secret was said. If it heard the secret's end, put the mask there."""
+    start, end, mask = joined[secret.start].start, joined[secret.end - 1].end, masked_word(joined, secret)
+    # This window may have heard digits that the joined words lack, anywhere between the secret's two neighbours.
+    digits_from = min(start - _DRIFT, joined[secret.start - 1].end if secret.start else 0)
+    digits_to = max(end + _DRIFT, joined[secret.end].start if secret.end < len(joined) else math.inf)
 
     def is_part(word: Heard) -> bool:
-        margin = _DRIFT if is_number_word(word.text) else 0
-        return secret[0].start - margin <= (word.start + word.end) / 2 <= secret[-1].end + margin
+        middle = (word.start + word.end) / 2
+        return digits_from <= middle <= digits_to if is_number_word(word.text) else start <= middle <= end
 
     words = [word for word in hypothesis.words if not is_part(word)]
     if hypothesis.context_start / RATE <= mask.start < hypothesis.window.end / RATE:
@@ -55,6 +60,5 @@ class CardFilter(OutputFilter):
     def flush(self) -> list[Record]:
         released, self._held = self._held, []
         for secret in find_secrets([word.text for word in self._words]) if released else ():
-            said, mask = self._words[secret.start : secret.end], masked_word(self._words, secret)
-            released = [_without(hypothesis, said, mask) for hypothesis in released]
+            released = [_without(hypothesis, secret, self._words) for hypothesis in released]
         return list(released)

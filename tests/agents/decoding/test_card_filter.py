@@ -4,6 +4,7 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from agents.confidence import overlap_merge
 from agents.confidence.agent import ConfidenceAgent
@@ -11,7 +12,7 @@ from agents.confidence.calibration import Calibration
 from agents.confidence.revision import revise
 from agents.decoding.card_filter import CardFilter
 from agents.shared.spoken_numbers import spoken_digits
-from schemas.audio import RATE, End, Hypothesis, Window
+from schemas.audio import RATE, End, Heard, Hypothesis, Window
 from tests.support.recognition import heard, in_words, text_of, through
 from tests.support.samples import voicemail
 
@@ -73,3 +74,14 @@ def test_hypotheses_that_were_stored_unmasked_give_masked_text():
     *partials, transcript = through(decoded(f"my card is {CARD} bye", [7, 15], 3), ConfidenceAgent(CALIBRATION))
     assert not any(spoken_digits(each.speech.text) for each in partials)
     assert transcript.speech.text == "my card is ****6467 bye"
+
+
+def test_a_code_is_hidden_in_every_window_though_the_last_hears_only_its_end():
+    first, second, end = decoded("my visa security code is seven three one thanks bye", [8], 6)
+    first = replace(first, words=[*first.words[:5], Heard("731.", 2.5, 4, {})])
+    second = replace(second, words=[*second.words[:3], Heard("731.", 3.9, 4, {}), *second.words[-2:]])
+    hypotheses, _ = published([first, second, end], overlap_merge.join)
+    assert [text_of(each.words) for each in hypotheses] == [
+        "my visa security code is ***.",
+        "security code is ***. thanks bye",
+    ]
