@@ -48,6 +48,13 @@ def test_a_ledger_that_can_be_read_but_not_written(site, verdict):
     def run(*statements):
         site.deployment.ledger.call(lambda connection: [connection.exec_driver_sql(one) for one in statements])
 
+    def is_unready():
+        try:
+            site.warnings()
+        except HTTPError as error:
+            return error.code == 503
+        return False
+
     if site.on_kafka:
         failing = "BEGIN RAISE EXCEPTION 'disk is full' USING ERRCODE = 'disk_full'; END"
         function, action = (
@@ -59,12 +66,12 @@ def test_a_ledger_that_can_be_read_but_not_written(site, verdict):
     run(*function, f"CREATE TRIGGER no_room BEFORE INSERT ON meta {action}")
     try:
         expect(verdict).to_contain_text("No voicemail can be accepted")
-        with pytest.raises(HTTPError, match="503"):
-            site.warnings()
-        assert sample(fetch(f"{site.url}/metrics"), "gistline_problem", problem="ledger_unwritable") == 1
+        wait_until(is_unready)  # A worker may report the fault a few seconds before `serve` meets it itself.
+        wait_until(lambda: sample(fetch(f"{site.url}/metrics"), "gistline_problem", problem="ledger_unwritable") == 1)
         assert "No voicemail can be accepted" in " ".join(site.deployment.run("topics").stdout.split())
     finally:
         run("DROP TRIGGER no_room ON meta" if site.on_kafka else "DROP TRIGGER no_room")
+    wait_until(lambda: not is_unready())
     expect(verdict).to_have_text(ALL_WELL)
 
 
