@@ -21,21 +21,20 @@ def _doubt_number(word: Heard) -> Heard:
     return msgspec.structs.replace(word, settled=min(word.settled or _UNSURE, _UNSURE))
 
 
-def _carried_on(last: Heard, later_words: list[Heard]) -> tuple[Heard, list[Heard]]:
-    """The last word so far, made whole, and the later words that are still unused.
+def _carried_on(last: Heard, later_words: list[Heard]) -> Heard:
+    """The last word so far, made whole.
 
     One word can hold a whole number ("1488-0343-64"), and so be longer than the context. The later window then starts
     inside it, and the two are spliced where their text overlaps.
     """
-    for place, new in enumerate(later_words):
+    for new in later_words:
         if new.start < last.end < new.end - _SAME_TIME and is_number_word(last.text) and is_number_word(new.text):
             stem = last.text.rstrip(".,")
             for shared in range(len(new.text), _LEAST_SHARED_CHARACTERS - 1, -1):
                 if stem.endswith(new.text[:shared]):
-                    whole = msgspec.structs.replace(last, text=stem + new.text[shared:], end=new.end)
-                    return _doubt_number(whole), later_words[place + 1 :]
-            return _doubt_number(last), later_words
-    return last, later_words
+                    return _doubt_number(msgspec.structs.replace(last, text=stem + new.text[shared:], end=new.end))
+            return _doubt_number(last)
+    return last
 
 
 def join(words: list[Heard], later: Hypothesis) -> list[Heard]:
@@ -60,8 +59,8 @@ def join(words: list[Heard], later: Hypothesis) -> list[Heard]:
         *_, place, later_place = min(shared_words)
         return words[: place + 1] + later.words[later_place + 1 :]
     # With no word in common, go by the clock, and vouch for no number that the cut may have split.
-    last, unused = _carried_on(words[-1], later.words)
-    new_words = [word for word in unused if (word.start + word.end) / 2 > last.end]
+    last = _carried_on(words[-1], later.words)
+    new_words = [word for word in later.words if (word.start + word.end) / 2 > last.end]
     if new_words and is_number_word(last.text) and is_number_word(new_words[0].text):
         new_words[0] = _doubt_number(new_words[0])
     return [*words[:-1], last, *new_words]
